@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(fedling
+  VERSION 0.1.0
+  DESCRIPTION "Federated learning on PCs, Raspberry Pis and microcontrollers"
+  LANGUAGES CXX)
+
+include(CMakeDependentOption)
+include(GNUInstallDirs)
+
+cmake_dependent_option(FEDLING_HOSTED "Build more than the core: files, transports, the program"
+  ON "NOT CMAKE_SYSTEM_NAME STREQUAL Generic" OFF)
+cmake_dependent_option(FEDLING_SIMD "Build the SIMD kernels, with Highway"
+  ON "NOT CMAKE_SYSTEM_NAME STREQUAL Generic" OFF)
+cmake_dependent_option(FEDLING_PROGRAM "Build the fedling program"
+  ${PROJECT_IS_TOP_LEVEL} FEDLING_HOSTED OFF)
+option(FEDLING_TESTS "Build the tests" OFF)
+option(FEDLING_EXAMPLES "Build the examples" OFF)
+option(FEDLING_BENCHMARKS "Build the benchmarks" OFF)
+option(FEDLING_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(FEDLING_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src)
+
+if(FEDLING_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+if(FEDLING_SIMD)
+  find_package(hwy 1.0.3 CONFIG REQUIRED)
+endif()
+
+if(FEDLING_HOSTED)
+  find_package(Threads REQUIRED)
+  find_package(PkgConfig REQUIRED)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  find_package(Boost 1.74 CONFIG REQUIRED)
+  find_package(nlohmann_json 3.10 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(ZLIB REQUIRED)
+  # libzip's own CMake package insists on its command-line tools, which Debian ships apart.
+  pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
+  pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
+endif()
+
+if(FEDLING_PROGRAM)
+  find_package(CLI11 REQUIRED)
+endif()

@@ -1,0 +1,53 @@
+# The settings that all of Fedling's targets share. None of them reaches a user's own targets.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  endif()
+endif()
+
+function(fedling_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+    # Designated initialisers leave out the members that keep their defaults.
+    -Wno-missing-field-initializers
+    $<$<BOOL:${FEDLING_WERROR}>:-Werror>)
+endfunction()
+
+# Adds the library that users link as fedling::<name>. Its target is fedling_<name>.
+function(fedling_add_library name)
+  set(target fedling_${name})
+  add_library(${target} ${ARGN})
+  add_library(fedling::${name} ALIAS ${target})
+  fedling_configure(${target})
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  string(REPLACE fedling_fedling fedling file_name ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name}
+    OUTPUT_NAME ${file_name}
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  if(FEDLING_HOSTED)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+  set_property(GLOBAL APPEND PROPERTY FEDLING_LIBRARIES ${target})
+endfunction()
+
+function(fedling_add_executable target)
+  add_executable(${target} ${ARGN})
+  fedling_configure(${target})
+endfunction()

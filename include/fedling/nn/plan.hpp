@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <fedling/kernels/targets.hpp>
+#include <fedling/spec/training.hpp>
+
+namespace fedling {
+
+struct PlanOptions {
+    /// The largest arena that the caller can supply. A tight budget makes the plan take each batch
+    /// in smaller parts, which changes the result by rounding only.
+    std::size_t budget_bytes = SIZE_MAX;
+    const Kernels* kernels = supported_kernels();
+};
+
+/// A checked model and the memory that running it takes. It borrows the layers.
+struct Plan {
+    Architecture architecture;
+    TrainingSettings settings;
+    const Kernels* kernels = nullptr;
+    bool trains = false;
+    std::uint32_t micro_batch = 0;  ///< Samples that go through the network together.
+    std::uint32_t inputs = 0;
+    std::uint32_t outputs = 0;
+    std::uint32_t parameters = 0;
+    /// All working memory, optimiser state included, apart from the parameters themselves. The
+    /// arena must be aligned for a float.
+    std::size_t arena_bytes = 0;
+};
+
+/// Plans for a `Trainer`.
+Result<Plan, ModelFault> plan_training(const Architecture& architecture,
+                                       const TrainingSettings& settings,
+                                       const PlanOptions& options = {}) noexcept;
+
+/// Plans for a `Predictor` that is usually given `batch_size` samples at a time, or more.
+Result<Plan, ModelFault> plan_inference(const Architecture& architecture, std::uint32_t batch_size,
+                                        const PlanOptions& options = {}) noexcept;
+
+}  // namespace fedling

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include <fedling/spec/time.hpp>
+
+namespace fedling {
+
+enum class StrategyType : std::uint8_t {
+    fedavg,   ///< The sampled workers train side by side, and their results are averaged.
+    replace,  ///< The model passes from worker to worker, each result replacing the last.
+};
+
+/// What a worker's result counts for in an average.
+enum class Weighting : std::uint8_t { examples, equal };
+
+/// How weights are written on the wire.
+enum class CodecType : std::uint8_t { float32 };
+
+struct FederationSettings {
+    std::uint32_t workers = 2;  ///< Round 1 waits for this many. A leader that trains is one.
+    std::uint32_t rounds = 10;
+    std::uint32_t local_epochs = 1;
+    float fraction = 1;  ///< The share of the workers that each round samples; at least one.
+    StrategyType strategy = StrategyType::fedavg;
+    Weighting weighting = Weighting::examples;
+    CodecType codec = CodecType::float32;
+    /// The share of a round's workers that must answer before it may end without the others.
+    float quorum = 0.5F;
+    /// A round ends this long after it began, if it has its quorum. 0 sets no such limit: the
+    /// round then waits for every worker that is making progress.
+    Milliseconds round_deadline = 0;
+    /// How long a round waits for a worker that is gone or makes no progress.
+    Milliseconds worker_timeout = 60'000;
+    /// How long the leader waits without a quorum before it gives up.
+    Milliseconds abandon_after = 600'000;
+
+    bool operator==(const FederationSettings&) const = default;
+};
+
+}  // namespace fedling

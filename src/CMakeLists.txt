@@ -1,0 +1,17 @@
+# Modules are listed in dependency order: each may include only those before it.
+
+fedling_add_library(core)
+target_compile_options(fedling_core PRIVATE -fno-exceptions -fno-math-errno)
+add_subdirectory(spec)
+add_subdirectory(nn)
+
+if(NOT FEDLING_HOSTED)
+  return()
+endif()
+
+fedling_add_library(fedling)
+target_link_libraries(fedling_fedling
+  PUBLIC fedling::core Eigen3::Eigen
+  PRIVATE Threads::Threads Boost::headers nlohmann_json::nlohmann_json fmt::fmt ZLIB::ZLIB
+          PkgConfig::fedling_libzip)
+add_subdirectory(support)
