@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <fedling/data/dataset.hpp>
+
+namespace fedling {
+
+enum class PartitionType : std::uint8_t {
+    iid,        ///< Equal shares of the shuffled rows.
+    shards,     ///< The rows are sorted by label and cut up, so a worker sees few classes.
+    dirichlet,  ///< Each class is shared out in proportions drawn from a Dirichlet distribution.
+    files,      ///< A file for each worker.
+    column,     ///< The values of a column are dealt out in order, each with all its rows.
+};
+
+/// How one data set is shared among workers.
+struct Partition {
+    PartitionType type = PartitionType::iid;
+    std::uint32_t per_worker = 2;  ///< For `shards`.
+    float alpha = 0.5F;            ///< For `dirichlet`: the smaller, the more uneven.
+    std::string name;              ///< For `column`.
+
+    bool operator==(const Partition&) const = default;
+};
+
+/// Gives each row to exactly one worker, and each worker at least one row, or throws InputError.
+[[nodiscard]] std::vector<Dataset> partition(const Dataset& data, const Partition& how,
+                                             std::uint32_t workers, std::uint64_t seed);
+
+struct Split {
+    Dataset train;
+    Dataset test;  ///< May be empty.
+};
+
+/// Tests on the last `fraction` of the rows of each file.
+[[nodiscard]] Split split_last(const Dataset& data, double fraction);
+
+/// Tests on the rows in which `column`, one of `ReadRules::groups`, has one of `values`.
+[[nodiscard]] Split split_by_column(const Dataset& data, const std::string& column,
+                                    const std::vector<std::string>& values);
+
+}  // namespace fedling

@@ -1,0 +1,18 @@
+#pragma once
+
+/// All of the hosted library. Including only the headers that you use compiles faster, since
+/// runtime/eigen.hpp brings in Eigen.
+
+#include <fedling/data/arrays.hpp>
+#include <fedling/data/dataset.hpp>
+#include <fedling/data/partition.hpp>
+#include <fedling/data/read.hpp>
+#include <fedling/data/schema.hpp>
+#include <fedling/job/job.hpp>
+#include <fedling/job/job_data.hpp>
+#include <fedling/runtime/eigen.hpp>
+#include <fedling/runtime/model.hpp>
+#include <fedling/runtime/run_directory.hpp>
+#include <fedling/runtime/train.hpp>
+#include <fedling/support/error.hpp>
+#include <fedling/support/thread_pool.hpp>

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fedling/data/partition.hpp>
+#include <fedling/data/read.hpp>
+#include <fedling/data/schema.hpp>
+#include <fedling/spec/architecture.hpp>
+#include <fedling/spec/federation.hpp>
+#include <fedling/spec/training.hpp>
+
+/// A job is plain data, whose members are the keys of a job file (see docs/jobs.md):
+///
+///     const Job job{
+///         .model = {.input = {2}, .layers = {dense(8, Activation::relu),
+///                                            dense(4, Activation::softmax)}},
+///         .data = {.train = {{"robot.csv"}}, .test = {.last_fraction = 0.2}, .standardize = true},
+///         .training = {.optimizer = Optimizer::adam, .epochs = 50},
+///     };
+namespace fedling {
+
+struct JobModel {
+    Shape input;
+    std::vector<Layer> layers;
+
+    /// Borrows the layers.
+    [[nodiscard]] Architecture architecture() const noexcept { return {input, layers}; }
+
+    bool operator==(const JobModel&) const = default;
+};
+
+/// The test set: a file, or rows of the training files chosen by a column or by position, or none.
+struct JobTest {
+    std::filesystem::path file;
+    std::filesystem::path labels;
+    std::string column;
+    std::vector<std::string> values;
+    double last_fraction = 0;
+
+    [[nodiscard]] bool is_slice() const noexcept { return !column.empty() || last_fraction != 0; }
+
+    bool operator==(const JobTest&) const = default;
+};
+
+struct JobData {
+    std::vector<DataFile> train;
+    JobTest test;
+    std::vector<std::string> target;
+    std::vector<std::string> ignore;
+    std::vector<std::string> classes;
+    bool standardize = false;
+    float divide_by = 1;
+    Missing missing = Missing::error;
+    CsvFormat csv;  ///< In a job file, its members are keys of "data".
+
+    bool operator==(const JobData&) const = default;
+};
+
+/// `TrainingSettings`, which explains the members, and the length of a run on one machine.
+struct JobTraining {
+    Loss loss = TrainingSettings{}.loss;
+    Optimizer optimizer = TrainingSettings{}.optimizer;
+    std::optional<float> learning_rate;  ///< As in Keras: 0.01 for SGD, 0.001 for Adam.
+    std::uint32_t batch_size = TrainingSettings{}.batch_size;
+    std::uint32_t epochs = 10;
+    float momentum = TrainingSettings{}.momentum;
+    float weight_decay = TrainingSettings{}.weight_decay;
+    float beta1 = TrainingSettings{}.beta1;
+    float beta2 = TrainingSettings{}.beta2;
+    float epsilon = TrainingSettings{}.epsilon;
+
+    [[nodiscard]] TrainingSettings settings() const noexcept;
+
+    bool operator==(const JobTraining&) const = default;
+};
+
+/// `FederationSettings`, which explains the members, with times in seconds, and the partition.
+struct JobFederation {
+    std::uint32_t workers = FederationSettings{}.workers;
+    std::uint32_t rounds = FederationSettings{}.rounds;
+    std::uint32_t local_epochs = FederationSettings{}.local_epochs;
+    float fraction = FederationSettings{}.fraction;
+    StrategyType strategy = FederationSettings{}.strategy;
+    Weighting weighting = FederationSettings{}.weighting;
+    CodecType codec = FederationSettings{}.codec;
+    float quorum = FederationSettings{}.quorum;
+    double round_deadline = FederationSettings{}.round_deadline / 1e3;
+    double worker_timeout = FederationSettings{}.worker_timeout / 1e3;
+    double abandon_after = FederationSettings{}.abandon_after / 1e3;
+    Partition partition;
+
+    [[nodiscard]] FederationSettings settings() const noexcept;
+
+    bool operator==(const JobFederation&) const = default;
+};
+
+struct Job {
+    std::uint64_t seed = 1;
+    JobModel model;
+    JobData data;
+    JobTraining training;
+    JobFederation federation;
+    std::string source;  ///< The file that it came from, for messages.
+};
+
+/// Checks everything that can be checked without the data. Throws InputError.
+ModelSizes validate(const Job& job);
+
+/// Reads and validates a job file. Its paths come back relative to the working directory.
+/// Each override is "dotted.key=VALUE".
+[[nodiscard]] Job load_job(const std::filesystem::path& path,
+                           const std::vector<std::string>& overrides = {});
+/// The same for a file that is in memory. `path` is where it would be.
+[[nodiscard]] Job parse_job(std::string text, const std::filesystem::path& path,
+                            const std::vector<std::string>& overrides = {});
+
+/// The job as a job file on one line, with every default written out and every path absolute. Jobs
+/// that mean the same give the same text.
+[[nodiscard]] std::string to_json(const Job& job);
+
+/// How a valid job reads its files, and makes its schema.
+[[nodiscard]] ReadRules read_rules(const Job& job);
+[[nodiscard]] SchemaRules schema_rules(const Job& job);
+
+/// `rules` changed by overrides such as "data.delimiter=;".
+[[nodiscard]] ReadRules with_overrides(ReadRules rules, const std::vector<std::string>& overrides);
+
+}  // namespace fedling

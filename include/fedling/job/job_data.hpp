@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fedling/data/partition.hpp>
+#include <fedling/job/job.hpp>
+
+/// The rows that a job gives to one machine, to a simulation, to a leader and to a worker.
+/// Everything here throws InputError.
+namespace fedling {
+
+/// Reads all of a job's files.
+[[nodiscard]] Split load_data(const Job& job);
+
+/// Takes `data` in place of the job's training files. The test set is still the job's.
+[[nodiscard]] Split load_data(const Job& job, const Dataset& data);
+
+/// Reads only the test set, for a leader. It is empty if the job has none, or if it is a slice of
+/// training files that are not all on this machine.
+[[nodiscard]] Dataset load_test_set(const Job& job);
+
+/// Shares the training rows among `job.federation.workers`.
+[[nodiscard]] std::vector<Dataset> partition(const Job& job, const Dataset& train);
+
+/// One of `count` partitions, numbered from 0.
+struct Shard {
+    std::uint32_t index = 0;
+    std::uint32_t count = 1;
+};
+
+/// Reads "I/N".
+[[nodiscard]] Shard parse_shard(std::string_view text);
+
+/// What a worker must know to read its own file as the job would: the rules, the test slice, the
+/// partition and the seed. It names no file.
+[[nodiscard]] std::string data_recipe(const Job& job);
+
+/// A worker's training rows: its file without the test slice and, given a shard, only the rows that
+/// `partition` gives that worker. The recipe may come from anywhere. Overrides such as
+/// "data.decimal=," say how this worker's file differs.
+[[nodiscard]] Dataset load_worker_data(std::string_view recipe, const DataFile& source,
+                                       std::optional<Shard> shard = {},
+                                       const std::vector<std::string>& overrides = {});
+
+/// The same for rows that are already in memory.
+[[nodiscard]] Dataset select_worker_data(std::string_view recipe, const Dataset& data,
+                                         std::optional<Shard> shard = {});
+
+}  // namespace fedling

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <fedling/data/dataset.hpp>
+#include <fedling/formats/model_file.hpp>
+#include <fedling/kernels/executor.hpp>
+#include <fedling/support/record.hpp>
+
+namespace fedling {
+
+/// How a model does on rows with known answers.
+struct Evaluation {
+    std::uint32_t examples = 0;
+    double loss = 0;
+    std::optional<double> accuracy;  ///< For classification: 0 to 1.
+    std::optional<double> rmse;      ///< For regression: in the target's units.
+
+    /// As `test_examples`, `test_loss`, and `test_accuracy` or `test_rmse`.
+    [[nodiscard]] Record record() const;
+};
+
+/// The last layer's outputs, row-major. Those of a regression are in the target's units.
+struct Predictions {
+    std::uint32_t rows = 0;
+    std::uint32_t columns = 0;
+    std::vector<float> values;
+
+    [[nodiscard]] std::span<const float> operator[](std::size_t row) const noexcept {
+        return std::span(values).subspan(row * columns, columns);
+    }
+};
+
+/// A trained model, with all that it needs to take raw rows. Its const functions may be called from
+/// several threads at once. They throw InputError for data that does not suit it.
+class Model {
+public:
+    /// Throws InputError unless the parts fit together and are all finite.
+    explicit Model(ModelFile contents);
+    Model(const Job& job, Schema schema, std::vector<float> parameters);
+
+    [[nodiscard]] static Model load(const std::filesystem::path& path);
+    void save(const std::filesystem::path& path) const;
+
+    [[nodiscard]] const ModelFile& contents() const noexcept { return contents_; }
+    [[nodiscard]] const Schema& schema() const noexcept { return contents_.schema; }
+    [[nodiscard]] std::span<const float> parameters() const noexcept {
+        return contents_.parameters;
+    }
+
+    /// Reads a file as the training files were read, but for overrides such as "data.decimal=,".
+    [[nodiscard]] Dataset read(const DataFile& source, Purpose purpose = Purpose::testing,
+                               const std::vector<std::string>& overrides = {}) const;
+
+    [[nodiscard]] Predictions predict(const Dataset& data, Executor* executor = nullptr) const;
+    /// The name of each row's likeliest class.
+    [[nodiscard]] std::vector<std::string> classify(const Dataset& data,
+                                                    Executor* executor = nullptr) const;
+    [[nodiscard]] Evaluation evaluate(const Dataset& data, Executor* executor = nullptr) const;
+
+    /// Writes what `predict` gave to a .csv or a .npy file.
+    void save_predictions(const Predictions& predictions, const std::filesystem::path& path) const;
+
+private:
+    ModelFile contents_;
+    std::uint32_t outputs_;
+};
+
+}  // namespace fedling

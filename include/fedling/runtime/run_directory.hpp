@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+
+#include <fedling/runtime/model.hpp>
+#include <fedling/support/files.hpp>
+#include <fedling/support/record.hpp>
+
+namespace fedling {
+
+/// The directory that receives a run's model.safetensors, metrics.jsonl and summary.json.
+/// Only one run at a time can have it open.
+class RunDirectory {
+public:
+    /// What to do about the files of an earlier run.
+    enum class Existing : std::uint8_t {
+        refuse,
+        overwrite,  ///< Removes them, and no other file.
+        resume,     ///< Keeps them if there is a checkpoint, and otherwise refuses.
+    };
+
+    /// Creates the directory if need be. Throws InputError.
+    RunDirectory(std::filesystem::path path, Existing existing);
+
+    [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
+    /// Where a leader keeps its checkpoint.
+    [[nodiscard]] std::filesystem::path checkpoint_path() const;
+
+    /// Adds the line of an epoch or a round.
+    void add_metrics(const Record& line) const;
+    /// For a run that resumes: drops the lines after the first `count`, a torn one included, and
+    /// the summary, since the run is no longer finished.
+    void rewind(std::size_t count) const;
+    /// Writes the model and then the summary, whose presence marks a finished run.
+    void finish(const Model& model, const Record& summary) const;
+
+private:
+    std::filesystem::path path_;
+    DirectoryLock lock_;
+};
+
+/// The keys that every summary starts with: `parameters`, `train_examples` and those of `test`.
+[[nodiscard]] Record summary_of(const Model& model, std::uint64_t train_examples,
+                                const std::optional<Evaluation>& test);
+
+}  // namespace fedling
