@@ -1,5 +1,7 @@
 #include <fedling/spec/binary.hpp>
 
+#include <fedling/spec/fields.hpp>
+
 namespace fedling {
 namespace {
 
@@ -20,25 +22,6 @@ void settings_fields(auto& settings, auto visit) noexcept {
           settings.momentum, settings.weight_decay, settings.beta1, settings.beta2,
           settings.epsilon);
 }
-
-struct WriteFields {
-    ByteWriter& writer;
-
-    void write(bool flag) const noexcept { writer.write<std::uint8_t>(flag ? 1 : 0); }
-    void write(WireScalar auto field) const noexcept { writer.write(field); }
-    void operator()(auto... fields) const noexcept { (write(fields), ...); }
-};
-
-struct ReadFields {
-    ByteReader& reader;
-
-    void read(bool& flag) const noexcept { flag = reader.read<std::uint8_t>() != 0; }
-    template <WireScalar T>
-    void read(T& field) const noexcept {
-        field = reader.read<T>();
-    }
-    void operator()(auto&... fields) const noexcept { (read(fields), ...); }
-};
 
 }  // namespace
 

@@ -19,5 +19,11 @@ inline constexpr std::uint32_t workers = 100'000;
 inline constexpr std::uint32_t worker_name_bytes = 64;
 /// Bytes in the name of a class or a column.
 inline constexpr std::uint32_t label_bytes = 255;
+/// Bytes in a data recipe, a worker's summary or a schema.
+inline constexpr std::uint32_t document_bytes = 1U << 24;
+/// The magnitude of a weight in an update.
+inline constexpr float weight = 65'536;
+/// Milliseconds in a timeout: about 30 years.
+inline constexpr std::int64_t duration = 1'000'000'000'000;
 
 }  // namespace fedling::limits

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include <fedling/codec/weights.hpp>
+#include <fedling/federation/liveness.hpp>
+#include <fedling/federation/message_stream.hpp>
+#include <fedling/federation/roster.hpp>
+
+namespace fedling {
+
+/// What a leader hands out. All of its connections send from this one copy.
+struct Handouts {
+    message::Job job;
+    std::span<const Layer> layers;
+    Bytes recipe;
+    std::uint64_t agreement = 0;
+    Bytes schema;
+    message::Task task;
+    std::span<const float> model;
+};
+
+/// What is due to one worker, turned into bytes as its connection has room for them.
+class Outbox {
+public:
+    void send_job() noexcept { job_due_ = true; }
+    void send_schema() noexcept { schema_due_ = true; }
+    void send_heartbeat() noexcept { heartbeat_due_ = true; }
+    /// The task as it is when its turn comes, so `withdraw_task` before that changes.
+    void send_task(std::uint32_t offset, bool send_at_once) noexcept;
+    void send_proceed(std::uint32_t offset) noexcept { proceed_from_ = offset; }
+    void send_dismiss(const message::Dismiss& dismiss) noexcept { dismiss_ = dismiss; }
+    /// Stops sending the model, and forgets whatever else concerns the task.
+    void withdraw_task() noexcept;
+    /// Drops all else. Nothing follows it.
+    void send_goodbye(const message::Goodbye& goodbye) noexcept;
+    /// Drops everything, even in the middle of a message.
+    void abandon() noexcept;
+
+    [[nodiscard]] std::size_t transmit(MutableBytes output, const Handouts& handouts) noexcept;
+    /// Whether the last byte has been transmitted.
+    [[nodiscard]] bool finished() const noexcept { return over_ && writer_.idle(); }
+
+private:
+    enum class Body : std::uint8_t { none, layers, document, model };
+
+    bool queue_body(const Handouts& handouts) noexcept;
+    bool queue_next(const Handouts& handouts) noexcept;
+
+    MessageWriter writer_;
+    WeightEncoder encoder_;
+    std::optional<message::Goodbye> goodbye_;
+    std::optional<message::Dismiss> dismiss_;
+    std::optional<std::uint32_t> task_from_;
+    std::optional<std::uint32_t> proceed_from_;
+    Body body_ = Body::none;
+    std::uint8_t next_layer_ = 0;
+    bool send_at_once_ = false;
+    bool job_due_ = false;
+    bool schema_due_ = false;
+    bool heartbeat_due_ = false;
+    bool over_ = false;
+};
+
+/// A leader's state for one connection.
+struct Peer {
+    enum class Stage : std::uint8_t {
+        unused,
+        greeting,    ///< Its hello has yet to come.
+        describing,  ///< It has been sent the job, and owes a summary.
+        gathered,    ///< Its summary is in the store, and waits for the schema.
+        admitted,
+        closing,
+    };
+    /// What the `data` messages that come next belong to.
+    enum class Body : std::uint8_t { none, summary, update, unwanted };
+
+    Stage stage = Stage::unused;
+    Body incoming = Body::none;
+    bool holds_summary = false;  ///< Whether it has room in the store.
+    std::uint32_t summary_bytes = 0;
+    std::uint32_t summary_received = 0;
+    std::uint64_t columns_key = 0;
+    std::uint64_t serial = 0;  ///< Larger for a connection that opened later.
+    WorkerId worker = 0;       ///< From `describing` to `admitted`.
+    std::optional<ConnectionId> next_unused;
+    /// Before the hello, the name is that of the worker's key, if it has one.
+    message::Hello hello;
+    Liveness liveness;
+    MessageReader reader;
+    Outbox outbox;
+};
+
+}  // namespace fedling

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include <fedling/codec/weights.hpp>
+#include <fedling/federation/liveness.hpp>
+#include <fedling/federation/local_training.hpp>
+#include <fedling/federation/message_stream.hpp>
+#include <fedling/spec/schema_form.hpp>
+
+namespace fedling {
+
+enum class WorkerEvent : std::uint8_t {
+    job_received,     ///< Plan the training, then call `describe` or `leave`.
+    schema_received,  ///< Prepare the samples with `schema()`.
+    training_due,     ///< Train `parameters()` in place, then call `finish_training`.
+    /// Stop touching the parameters before returning. `rejection()` says why, if the leader did.
+    task_dropped,
+    interrupted,  ///< The connection is over, and a new one is needed. See `parting()`.
+    ended,        ///< The state is now `finished` or `failed`. See `parting()`.
+};
+
+/// The application around a `WorkerProtocol`. It may call the protocol from `on_event`.
+class WorkerHost {
+public:
+    enum class Use : std::uint8_t { layers, recipe, schema, parameters };
+
+    /// Returns `bytes` of memory, aligned for a float, which replace those last given for `use`.
+    /// A new job starts with `layers`, and gives up all earlier memory. Returning none skips the
+    /// recipe; for any other use, it ends the worker with `model_too_large`.
+    [[nodiscard]] virtual MutableBytes provide(Use use, std::size_t bytes) noexcept = 0;
+
+    virtual void on_event(WorkerEvent event) noexcept = 0;
+
+protected:
+    ~WorkerHost() = default;
+};
+
+/// The worker's side of the protocol. Never blocks, allocates or reads a clock. It outlives its
+/// connections, and goes on with a transfer from where the last one broke.
+class WorkerProtocol {
+public:
+    enum class State : std::uint8_t {
+        joining,     ///< It has no job yet.
+        describing,  ///< It waits for `describe`.
+        admitting,   ///< It waits for the schema, which the leader has once enough have joined.
+        idle,
+        downloading,
+        training,
+        answering,  ///< It holds its result, sent or not, in case the leader asks for it again.
+        finished,   ///< `parameters()` are the final model.
+        failed,
+    };
+
+    /// `memory_bytes` is what the worker has for training, or 0 if it has no fixed limit.
+    WorkerProtocol(std::string_view name, std::uint64_t memory_bytes, WorkerHost& host) noexcept;
+
+    // The connection.
+
+    void connect() noexcept;
+    void disconnect() noexcept;
+    /// Takes all of `input`, which may be split at any point.
+    void receive(Bytes input) noexcept;
+    /// Fills `output` with what is due. Returns the bytes written, or 0 if nothing is.
+    [[nodiscard]] std::size_t transmit(MutableBytes output) noexcept;
+    /// Whether to close the connection, once what `transmit` gave has been sent.
+    [[nodiscard]] bool wants_close() const noexcept;
+
+    /// Call `advance` by `deadline()`, even when the link is silent or down.
+    void advance(Instant now) noexcept;
+    [[nodiscard]] Instant deadline() const noexcept;
+
+    // The application's answers. Each is ignored if its state has passed.
+
+    /// `summary` is an encoded `SummaryView`, borrowed until the next job.
+    void describe(Bytes summary) noexcept;
+    /// Shows the leader that a long training is alive.
+    void report_progress(std::uint64_t samples_done) noexcept;
+    /// `state` is `finished` or `diverged`.
+    void finish_training(Trainer::State state, const Score& score) noexcept;
+    /// Leaves the federation for good, and tells the leader why.
+    void leave(const message::Goodbye& why) noexcept;
+
+    [[nodiscard]] State state() const noexcept { return state_; }
+    [[nodiscard]] bool ended() const noexcept { return state_ >= State::finished; }
+    [[nodiscard]] std::string_view name() const noexcept { return name_.text(); }
+    [[nodiscard]] const message::Job& job() const noexcept { return job_; }
+    /// From `job_received` on, a model that `measure` and `check` have accepted.
+    [[nodiscard]] Architecture architecture() const noexcept { return {job_.input, layers_}; }
+    [[nodiscard]] SchemaView schema() const noexcept { return *parse_schema(schema_); }
+    [[nodiscard]] const message::Task& task() const noexcept { return task_; }
+    [[nodiscard]] Assignment assignment() const noexcept { return {job_, task_.round, name()}; }
+    /// A whole model only in the states `training`, `answering` and `finished`.
+    [[nodiscard]] std::span<float> parameters() const noexcept { return parameters_; }
+    [[nodiscard]] std::optional<Rejection> rejection() const noexcept { return rejection_; }
+    [[nodiscard]] const message::Goodbye& parting() const noexcept { return parting_; }
+
+private:
+    enum class Body : std::uint8_t { none, recipe, schema, model };
+
+    /// What lasts only as long as one connection.
+    struct Connection {
+        enum class Stage : std::uint8_t { down, open, parting, over };
+
+        Stage stage = Stage::down;
+        MessageReader reader;
+        MessageWriter writer;
+        Liveness liveness;
+        Body incoming = Body::none;
+        MutableBytes document;  // Where the recipe or the schema goes; empty to skip it.
+        std::uint32_t document_bytes = 0;
+        std::uint32_t document_received = 0;
+        std::uint32_t layers_received = 0;
+        std::uint64_t offered_agreement = 0;
+        bool sending_body = false;
+        WeightEncoder encoder;
+        bool task_confirmed = false;  // The leader has asked for the task on this connection.
+        bool hello_due = false;
+        bool heartbeat_due = false;
+        bool summary_due = false;
+        bool update_due = false;
+    };
+
+    // worker_receiving.cpp. Each returns false if the message is damaged or out of turn.
+    bool handle(MessageType type, Bytes payload) noexcept;
+    bool on_message(const message::Goodbye& goodbye) noexcept;
+    bool on_message(const message::Job& job) noexcept;
+    bool on_message(const message::Layer& layer) noexcept;
+    bool on_message(const message::Schema& schema) noexcept;
+    bool on_message(const message::Task& task) noexcept;
+    bool on_message(const message::Proceed& proceed) noexcept;
+    bool on_message(const message::Dismiss& dismiss) noexcept;
+    bool on_data(Bytes piece) noexcept;
+    bool on_end() noexcept;
+    void accept_job() noexcept;
+    void accept_model() noexcept;
+    void expect_document(Body body, MutableBytes memory, std::uint32_t bytes) noexcept;
+    std::optional<MutableBytes> require(WorkerHost::Use use, std::size_t bytes) noexcept;
+
+    // worker_protocol.cpp
+    bool queue_next() noexcept;
+    void answer() noexcept;
+    void stop_sending() noexcept;
+    void drop_task(std::optional<Rejection> why = std::nullopt) noexcept;
+    void part(const message::Goodbye& why, bool tell_leader) noexcept;
+
+    WorkerHost& host_;
+    Name name_;
+    std::uint64_t memory_bytes_;
+    State state_ = State::joining;
+    Connection connection_;
+    Ticker ticker_;
+    std::optional<Milliseconds> without_leader_;  // Unset until one has been met.
+    message::Goodbye parting_;
+
+    message::Job job_;
+    std::span<Layer> layers_;
+    std::uint32_t parameter_count_ = 0;
+    Bytes summary_;
+    std::uint32_t rows_ = 0;
+    Bytes schema_;
+    std::uint64_t agreement_ = 0;
+
+    message::Task task_;
+    std::span<float> parameters_;
+    WeightDecoder decoder_;
+    std::uint64_t samples_done_ = 0;
+    message::Update update_;
+    std::optional<Rejection> rejection_;
+};
+
+}  // namespace fedling

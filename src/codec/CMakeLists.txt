@@ -1,0 +1,1 @@
+target_sources(fedling_core PRIVATE weights.cpp)

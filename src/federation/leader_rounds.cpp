@@ -1,0 +1,178 @@
+// A leader's rounds: handing out the task, folding the updates in, and giving up on workers.
+
+#include <fedling/federation/leader_protocol.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include <fedling/spec/digest.hpp>
+#include <fedling/spec/random.hpp>
+
+namespace fedling {
+
+void LeaderProtocol::next_round() noexcept {
+    if (phase_ != Phase::between_rounds) return;
+    starved_for_ = 0;
+    if (rounds_done_ < config_.federation.rounds) {
+        attempt_round();
+    } else {
+        phase_ = Phase::farewell;
+        round_.begin_farewell(roster_);
+        publish_task();
+        for (const WorkerId worker : roster_.by_name()) {
+            if (round_.standing(worker) == Round::Standing::out) send_task(worker);
+        }
+    }
+    drive();
+}
+
+void LeaderProtocol::attempt_round() noexcept {
+    const std::uint32_t number = rounds_done_ + 1;
+    if (round_.begin(number, config_.seed, roster_, strategy_)) {
+        phase_ = Phase::training;
+        round_age_ = 0;
+        lost_worker_ = false;
+        strategy_.begin_round(round_.chosen(), model_);
+        publish_task();
+        observer_.on_event({.type = LeaderEvent::Type::round_began});
+        return;
+    }
+    const auto could_help = [&](WorkerId worker) {
+        return roster_[worker].status != Member::Status::applying && !round_.barred(worker, number);
+    };
+    const auto workers = roster_.by_name();
+    if (std::cmp_less(std::count_if(workers.begin(), workers.end(), could_help),
+                      round_.fewest_workers())) {
+        end_run(Phase::all_rejected, Parting::run_failed);
+    } else if (std::exchange(phase_, Phase::below_quorum) != Phase::below_quorum) {
+        observer_.on_event({.type = LeaderEvent::Type::below_quorum});
+    }
+}
+
+void LeaderProtocol::publish_task() noexcept {
+    const bool is_final = phase_ == Phase::farewell;
+    const std::uint32_t number = rounds_done_ + (is_final ? 0 : 1);
+    const std::uint64_t seed = derive_seed(derive_seed(handouts_.agreement, number), is_final);
+    handouts_.task = {.id = digest(std::as_bytes(model_), seed) | 1,
+                      .round = number,
+                      .rounds = config_.federation.rounds,
+                      .is_final = is_final};
+}
+
+std::optional<ConnectionId> LeaderProtocol::admitted_on(WorkerId worker) const noexcept {
+    const auto connection = roster_[worker].connection;
+    return connection && peers_[*connection].stage == Peer::Stage::admitted ? connection
+                                                                            : std::nullopt;
+}
+
+void LeaderProtocol::send_task(WorkerId worker) noexcept {
+    const auto connection = admitted_on(worker);
+    if (!connection) return;
+    // What a worker said it held is true only until it is sent its first task.
+    message::Hello& hello = peers_[*connection].hello;
+    const bool resumes = std::exchange(hello.task, 0) == handouts_.task.id;
+    outbox(*connection)
+        .send_task(resumes ? hello.model_bytes : 0,
+                   config_.send_at_once && uploads_.received(worker) == 0);
+}
+
+/// Does whatever the latest event has made possible.
+void LeaderProtocol::drive() noexcept {
+    while (phase_ == Phase::training || phase_ == Phase::farewell) {
+        while (const auto worker = round_.next_to_fold()) fold(*worker);
+        while (const auto worker = round_.next_to_start()) send_task(*worker);
+        while (const auto worker = uploads_.next_granted()) {
+            outbox(*roster_[*worker].connection).send_proceed(uploads_.received(*worker));
+        }
+        if (!round_.settled()) return;
+        conclude();
+    }
+}
+
+void LeaderProtocol::fold(WorkerId worker) noexcept {
+    const message::Update& header = uploads_.header(worker);
+    if (const auto weights = uploads_.weights(worker)) {
+        strategy_.fold({.name = roster_[worker].name.text(),
+                        .examples = std::min(header.examples, round_.rows(worker)),
+                        .loss = header.loss,
+                        .weights = *weights},
+                       model_);
+    }
+    uploads_.discard(worker);
+    if (strategy_.order() == Strategy::Order::turns) publish_task();
+}
+
+void LeaderProtocol::conclude() noexcept {
+    if (phase_ == Phase::farewell) {
+        end_run(Phase::finished, Parting::finished);
+    } else if (round_.has_quorum()) {
+        strategy_.finish_round(model_);
+        if (check_weights(model_)) return end_run(Phase::unusable_model, Parting::run_failed);
+        ++rounds_done_;
+        phase_ = Phase::between_rounds;
+    } else if (starved_for_ > config_.federation.abandon_after) {
+        end_run(Phase::abandoned, Parting::stopped);
+    } else {
+        // Counting this bounds the attempts, even if workers keep coming back only to fail again.
+        if (lost_worker_) starved_for_ += config_.federation.worker_timeout;
+        phase_ = Phase::between_rounds;
+        attempt_round();
+    }
+}
+
+void LeaderProtocol::write_off(WorkerId worker) noexcept {
+    round_.write_off(worker);
+    uploads_.discard(worker);
+    if (const auto connection = admitted_on(worker)) {
+        Peer& peer = peers_[*connection];
+        peer.outbox.withdraw_task();
+        if (peer.incoming == Peer::Body::update) peer.incoming = Peer::Body::unwanted;
+    }
+}
+
+void LeaderProtocol::watch_round(Milliseconds time) noexcept {
+    const FederationSettings& settings = config_.federation;
+    if (phase_ == Phase::below_quorum) {
+        starved_for_ += time;
+        if (starved_for_ > settings.abandon_after) end_run(Phase::abandoned, Parting::stopped);
+        if (!ended()) attempt_round();
+        return;
+    }
+    if (phase_ != Phase::training && phase_ != Phase::farewell) return;
+
+    uploads_.pass(time);
+    round_age_ += time;
+    const bool past_deadline = settings.round_deadline > 0 &&
+                               round_age_ > settings.round_deadline && phase_ == Phase::training &&
+                               round_.has_quorum();
+    for (const Candidate& chosen : round_.chosen()) {
+        const WorkerId worker = chosen.id;
+        if (past_deadline && round_.awaited(worker)) {
+            reject(worker, Rejection::round_over);
+        } else if (round_.standing(worker) == Round::Standing::working &&
+                   !uploads_.is_waiting(worker) && round_.wait_for(worker, time)) {
+            if (const auto connection = roster_[worker].connection) {
+                const auto limit = static_cast<std::uint64_t>(settings.worker_timeout);
+                dismiss(*connection, {.reason = Parting::stalled, .limit = limit});
+            } else {
+                observer_.on_event({.type = LeaderEvent::Type::lapsed, .worker = chosen.name});
+                lapse(worker);
+            }
+        }
+    }
+}
+
+RoundResult LeaderProtocol::result() const noexcept {
+    RoundResult result{.chosen = static_cast<std::uint32_t>(round_.chosen().size()),
+                       .updates = round_.delivered()};
+    for (const Candidate& worker : round_.chosen()) {
+        if (round_.standing(worker.id) != Round::Standing::folded) continue;
+        const message::Update& header = uploads_.header(worker.id);
+        result.examples += header.examples;
+        result.correct += header.correct;
+        result.loss_sum += static_cast<double>(header.loss) * header.examples;
+    }
+    return result;
+}
+
+}  // namespace fedling

@@ -1,0 +1,94 @@
+#include <fedling/federation/uploads.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <memory>
+
+#include <fedling/codec/weights.hpp>
+
+namespace fedling {
+
+std::optional<Rejection> check_weights(std::span<const float> weights) noexcept {
+    // Magnitudes order as their bits do, with the infinities and NaNs last. With no branch and no
+    // comparison of floats, this loop vectorises.
+    constexpr auto bound = std::bit_cast<std::int32_t>(limits::weight);
+    std::int32_t excess = 0;
+    for (const float weight : weights) {
+        excess |= bound - (std::bit_cast<std::int32_t>(weight) & INT32_MAX);
+    }
+    if (excess >= 0) return std::nullopt;
+    const auto is_finite = [](float weight) { return std::isfinite(weight); };
+    return std::all_of(weights.begin(), weights.end(), is_finite) ? Rejection::out_of_range
+                                                                  : Rejection::not_finite;
+}
+
+Uploads::Uploads(Carver& memory, std::uint32_t workers, UploadStore* store,
+                 std::size_t parameters) noexcept
+    : store_(store),
+      parameters_(parameters),
+      uploads_(memory.take<Upload>(workers)),
+      queue_(memory, workers) {}
+
+void Uploads::introduce(WorkerId worker) noexcept {
+    std::construct_at(&uploads_[worker]);
+}
+
+void Uploads::announce(WorkerId worker, const message::Update& header) noexcept {
+    Upload& upload = uploads_[worker];
+    if (header.digest != upload.header.digest) upload.received = 0;
+    upload.header = header;
+}
+
+void Uploads::request_room(WorkerId worker) noexcept {
+    uploads_[worker].waiting = true;
+    queue_.push(worker);
+}
+
+bool Uploads::make_room(WorkerId worker, bool urgent) noexcept {
+    bool& has_room = uploads_[worker].has_room;
+    has_room = has_room || store_->reserve(worker, max_encoded_bytes(parameters_), urgent);
+    return has_room;
+}
+
+std::optional<WorkerId> Uploads::next_granted() noexcept {
+    while (!queue_.empty() && !is_waiting(queue_.front())) queue_.pop();
+    if (queue_.empty() || !make_room(queue_.front(), stalled_for_ > patience)) return std::nullopt;
+    suspend(queue_.front());
+    return queue_.pop();
+}
+
+bool Uploads::open(WorkerId worker, std::uint32_t offset) noexcept {
+    if (offset > received(worker) || !make_room(worker, true)) return false;
+    suspend(worker);
+    uploads_[worker].received = offset;
+    return true;
+}
+
+bool Uploads::append(WorkerId worker, Bytes piece) noexcept {
+    std::uint32_t& received = uploads_[worker].received;
+    if (piece.size() > max_encoded_bytes(parameters_) - received) return false;
+    store_->write(worker, received, piece);
+    received += static_cast<std::uint32_t>(piece.size());
+    return true;
+}
+
+std::optional<Rejection> Uploads::check(WorkerId worker) noexcept {
+    const auto values = weights(worker);
+    return values ? check_weights(*values) : Rejection::wrong_size;
+}
+
+std::optional<std::span<const float>> Uploads::weights(WorkerId worker) noexcept {
+    return view_weights(store_->load(worker, received(worker)), parameters_);
+}
+
+void Uploads::discard(WorkerId worker) noexcept {
+    Upload& upload = uploads_[worker];
+    if (upload.has_room) {
+        store_->release(worker);
+        stalled_for_ = 0;
+    }
+    upload = {.header = upload.header};
+}
+
+}  // namespace fedling

@@ -1,0 +1,202 @@
+#include <fedling/federation/worker_protocol.hpp>
+
+#include <utility>
+
+#include <fedling/spec/digest.hpp>
+
+namespace fedling {
+namespace {
+
+/// Whether a new connection might fare better.
+bool is_passing(Parting reason) noexcept {
+    switch (reason) {
+        case Parting::stopped:
+        case Parting::malformed:
+        case Parting::stalled:
+        case Parting::connection_lost:
+        case Parting::silent: return true;
+        default: return false;
+    }
+}
+
+}  // namespace
+
+WorkerProtocol::WorkerProtocol(std::string_view name, std::uint64_t memory_bytes,
+                               WorkerHost& host) noexcept
+    : host_(host), name_(name), memory_bytes_(memory_bytes) {}
+
+void WorkerProtocol::connect() noexcept {
+    disconnect();
+    connection_.stage = ended() ? Connection::Stage::over : Connection::Stage::open;
+    connection_.hello_due = true;
+}
+
+void WorkerProtocol::disconnect() noexcept {
+    if (connection_.stage == Connection::Stage::open) {
+        part({.reason = Parting::connection_lost}, false);
+    }
+    connection_ = {};
+}
+
+bool WorkerProtocol::wants_close() const noexcept {
+    return connection_.stage == Connection::Stage::over && connection_.writer.idle();
+}
+
+std::size_t WorkerProtocol::transmit(MutableBytes output) noexcept {
+    const std::size_t written = connection_.writer.transmit(output, [&] { return queue_next(); });
+    if (written > 0) connection_.liveness.since_spoke = 0;
+    return written;
+}
+
+bool WorkerProtocol::queue_next() noexcept {
+    Connection& link = connection_;
+    if (link.stage == Connection::Stage::down || link.stage == Connection::Stage::over)
+        return false;
+    if (std::exchange(link.hello_due, false)) {
+        link.writer.send(
+            message::Hello{.name = name_,
+                           .memory_bytes = memory_bytes_,
+                           .agreement = agreement_,
+                           .rows = rows_,
+                           .task = task_.id,
+                           .model_bytes = static_cast<std::uint32_t>(decoder_.offset())});
+    } else if (link.stage == Connection::Stage::parting) {
+        link.writer.send(parting_);
+        link.stage = Connection::Stage::over;
+    } else if (const Bytes run = link.encoder.next(); !run.empty()) {
+        link.writer.send_data(run);
+    } else if (std::exchange(link.sending_body, false)) {
+        link.writer.send(message::End{});
+    } else if (std::exchange(link.summary_due, false)) {
+        link.writer.send(message::Summary{static_cast<std::uint32_t>(summary_.size())});
+        link.writer.send_data(summary_);
+        link.sending_body = true;
+    } else if (std::exchange(link.update_due, false)) {
+        link.writer.send(update_);
+        link.sending_body = update_.form == message::Update::Form::weights;
+        if (link.sending_body) link.encoder = WeightEncoder(parameters_, update_.offset);
+    } else if (std::exchange(link.heartbeat_due, false)) {
+        link.writer.send(message::Heartbeat{task_.id, decoder_.offset() + samples_done_});
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void WorkerProtocol::advance(Instant now) noexcept {
+    const Milliseconds timeout = job_.worker_timeout;
+    const auto step = ticker_.step(now, Liveness::tick(timeout));
+    if (!step) return;
+    if (without_leader_) *without_leader_ += step->attended;
+    if (without_leader_ > job_.abandon_after && connection_.stage != Connection::Stage::open &&
+        !ended()) {
+        part({.reason = Parting::leader_gone,
+              .limit = static_cast<std::uint64_t>(job_.abandon_after)},
+             false);
+    }
+    if (connection_.stage == Connection::Stage::down) return;
+    connection_.liveness.pass(*step);
+    if (connection_.liveness.heartbeat_due(timeout)) connection_.heartbeat_due = true;
+    if (!connection_.liveness.silent(timeout)) return;
+    if (connection_.stage == Connection::Stage::open) {
+        part({.reason = Parting::silent,
+              .limit = static_cast<std::uint64_t>(Liveness::silence_limit(timeout))},
+             false);
+    }
+    connection_.stage = Connection::Stage::over;
+    connection_.writer = {};
+}
+
+Instant WorkerProtocol::deadline() const noexcept {
+    return ticker_.deadline(Liveness::tick(job_.worker_timeout));
+}
+
+void WorkerProtocol::describe(Bytes summary) noexcept {
+    if (state_ != State::describing) return;
+    const auto parsed = parse_summary(summary);
+    if (!parsed || summary.size() > limits::document_bytes) {
+        leave({.reason = Parting::unusable_data});
+        return;
+    }
+    summary_ = summary;
+    rows_ = parsed->rows;
+    state_ = State::admitting;
+    connection_.summary_due = true;
+}
+
+void WorkerProtocol::report_progress(std::uint64_t samples_done) noexcept {
+    if (state_ == State::training) samples_done_ = samples_done;
+}
+
+void WorkerProtocol::finish_training(Trainer::State state, const Score& score) noexcept {
+    if (state_ != State::training) return;
+    state_ = State::answering;
+    update_ = {.form = message::Update::Form::diverged,
+               .agreement = agreement_,
+               .task = task_.id,
+               .round = task_.round};
+    if (state == Trainer::State::finished) {
+        update_.form = message::Update::Form::offer;
+        update_.digest = digest(std::as_bytes(parameters_));
+        update_.examples = score.samples;
+        update_.correct = score.correct;
+        update_.loss = static_cast<float>(score.loss());
+    }
+    answer();
+}
+
+void WorkerProtocol::answer() noexcept {
+    using Form = message::Update::Form;
+    if (!connection_.task_confirmed) return;
+    if (update_.form != Form::diverged) {
+        update_.form = task_.send_at_once ? Form::weights : Form::offer;
+    }
+    update_.offset = 0;
+    connection_.update_due = true;
+}
+
+void WorkerProtocol::leave(const message::Goodbye& why) noexcept {
+    if (ended()) return;
+    drop_task();
+    state_ = State::failed;
+    part(why, true);
+}
+
+void WorkerProtocol::stop_sending() noexcept {
+    connection_.writer.withdraw_data();
+    connection_.encoder = {};
+    connection_.sending_body = false;
+    connection_.summary_due = false;
+    connection_.update_due = false;
+}
+
+void WorkerProtocol::drop_task(std::optional<Rejection> why) noexcept {
+    if (state_ < State::downloading || state_ > State::answering) return;
+    stop_sending();
+    connection_.task_confirmed = false;
+    connection_.incoming = Body::none;
+    state_ = State::idle;
+    task_.id = 0;
+    decoder_ = {};
+    samples_done_ = 0;
+    rejection_ = why;
+    host_.on_event(WorkerEvent::task_dropped);
+}
+
+/// Ends the connection and, unless the reason is a passing one, the worker.
+void WorkerProtocol::part(const message::Goodbye& why, bool tell_leader) noexcept {
+    parting_ = why;
+    stop_sending();
+    connection_.task_confirmed = false;
+    if (connection_.stage == Connection::Stage::open) {
+        connection_.stage = tell_leader ? Connection::Stage::parting : Connection::Stage::over;
+    }
+    if (!ended() && !is_passing(why.reason)) {
+        drop_task();
+        state_ = State::failed;
+    }
+    if (state_ < State::idle) state_ = State::joining;
+    host_.on_event(ended() ? WorkerEvent::ended : WorkerEvent::interrupted);
+}
+
+}  // namespace fedling

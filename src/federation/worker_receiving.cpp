@@ -1,0 +1,207 @@
+// What a worker does with each message from its leader.
+
+#include <fedling/federation/worker_protocol.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "federation/dispatch.hpp"
+
+namespace fedling {
+namespace {
+
+bool is_duration(Milliseconds time) noexcept {
+    return time > 0 && time <= limits::duration;
+}
+
+}  // namespace
+
+void WorkerProtocol::receive(Bytes input) noexcept {
+    while (connection_.stage == Connection::Stage::open) {
+        if (!input.empty()) connection_.liveness.since_heard = 0;
+        const auto piece = connection_.reader.next(input);
+        if (!piece) return;
+        if (piece->too_long || !handle(piece->type, piece->payload)) {
+            // Start afresh next time, so that the same misunderstanding cannot recur.
+            drop_task();
+            part({.reason = Parting::malformed, .found = static_cast<std::uint64_t>(piece->type)},
+                 true);
+        } else if (piece->type != MessageType::goodbye) {
+            without_leader_ = 0;
+        }
+    }
+}
+
+bool WorkerProtocol::handle(MessageType type, Bytes payload) noexcept {
+    if (type == MessageType::heartbeat) return true;
+    if (type == MessageType::data) return on_data(payload);
+    if (type == MessageType::end) return on_end();
+    return dispatch<message::Goodbye, message::Job, message::Layer, message::Schema, message::Task,
+                    message::Proceed, message::Dismiss>(
+        type, payload, [&](const auto& message) { return on_message(message); });
+}
+
+bool WorkerProtocol::on_message(const message::Goodbye& goodbye) noexcept {
+    // What the leader could not make sense of is not offered to it again.
+    if (goodbye.reason == Parting::malformed) drop_task();
+    part(goodbye, false);
+    return true;
+}
+
+std::optional<MutableBytes> WorkerProtocol::require(WorkerHost::Use use,
+                                                    std::size_t bytes) noexcept {
+    const MutableBytes memory = host_.provide(use, bytes);
+    if (memory.size() >= bytes) return memory.first(bytes);
+    leave({.reason = Parting::model_too_large, .found = bytes, .limit = memory_bytes_});
+    return std::nullopt;
+}
+
+void WorkerProtocol::expect_document(Body body, MutableBytes memory, std::uint32_t bytes) noexcept {
+    connection_.incoming = body;
+    connection_.document = memory.size() >= bytes ? memory.first(bytes) : MutableBytes();
+    connection_.document_bytes = bytes;
+    connection_.document_received = 0;
+}
+
+bool WorkerProtocol::on_message(const message::Job& job) noexcept {
+    if (job.recipe_bytes > limits::document_bytes || job.local_epochs == 0 ||
+        !is_duration(job.worker_timeout) || !is_duration(job.abandon_after)) {
+        return false;
+    }
+    drop_task();
+    if (ended()) return true;
+    stop_sending();
+    state_ = State::joining;
+    agreement_ = 0;
+    job_ = job;
+    layers_ = {};
+    parameters_ = {};
+    const auto memory = require(WorkerHost::Use::layers, job.layers * sizeof(Layer));
+    if (!memory) return true;
+    layers_ = {reinterpret_cast<Layer*>(memory->data()), job.layers};
+    connection_.layers_received = 0;
+    expect_document(Body::recipe, host_.provide(WorkerHost::Use::recipe, job.recipe_bytes),
+                    job.recipe_bytes);
+    return true;
+}
+
+bool WorkerProtocol::on_message(const message::Layer& layer) noexcept {
+    if (connection_.incoming != Body::recipe || connection_.layers_received == layers_.size()) {
+        return false;
+    }
+    std::construct_at(&layers_[connection_.layers_received++], layer.layer);
+    return true;
+}
+
+void WorkerProtocol::accept_job() noexcept {
+    const auto sizes = measure(architecture());
+    if (!sizes || check(job_.training, architecture()) || !is_known(job_.codec)) {
+        leave({.reason = Parting::unsupported_job});
+        return;
+    }
+    parameter_count_ = sizes->parameters;
+    state_ = State::describing;
+    host_.on_event(WorkerEvent::job_received);
+}
+
+bool WorkerProtocol::on_message(const message::Schema& schema) noexcept {
+    if (state_ != State::admitting || schema.agreement == 0 ||
+        schema.bytes > limits::document_bytes) {
+        return false;
+    }
+    if (const auto memory = require(WorkerHost::Use::schema, schema.bytes)) {
+        connection_.offered_agreement = schema.agreement;
+        expect_document(Body::schema, *memory, schema.bytes);
+    }
+    return true;
+}
+
+bool WorkerProtocol::on_message(const message::Task& task) noexcept {
+    if (state_ < State::idle || task.id == 0) return false;
+    if (task.offset > 0) {
+        if (task.id != task_.id || task.offset != decoder_.offset()) return false;
+        connection_.heartbeat_due = true;  // The leader has heard nothing of this task for a while.
+    } else {
+        drop_task();
+        if (ended()) return true;
+        const auto memory = require(WorkerHost::Use::parameters, parameter_count_ * sizeof(float));
+        if (!memory) return true;
+        parameters_ = {reinterpret_cast<float*>(memory->data()), parameter_count_};
+        decoder_ = WeightDecoder(parameters_);
+        state_ = State::downloading;
+    }
+    task_ = task;
+    connection_.incoming = Body::model;
+    return true;
+}
+
+void WorkerProtocol::accept_model() noexcept {
+    connection_.task_confirmed = true;
+    if (state_ == State::answering) {
+        answer();
+    } else if (state_ == State::downloading && task_.is_final) {
+        state_ = State::finished;
+        part({.reason = Parting::finished}, true);
+    } else if (state_ == State::downloading) {
+        state_ = State::training;
+        host_.on_event(WorkerEvent::training_due);
+    }
+}
+
+bool WorkerProtocol::on_message(const message::Proceed& proceed) noexcept {
+    if (state_ != State::answering || proceed.task != task_.id ||
+        update_.form == message::Update::Form::diverged) {
+        return true;
+    }
+    stop_sending();
+    update_.form = message::Update::Form::weights;
+    update_.offset = proceed.offset;
+    connection_.update_due = true;
+    return true;
+}
+
+bool WorkerProtocol::on_message(const message::Dismiss& dismiss) noexcept {
+    if (dismiss.task == task_.id) drop_task(dismiss.reason);
+    return true;
+}
+
+bool WorkerProtocol::on_data(Bytes piece) noexcept {
+    Connection& link = connection_;
+    if (link.incoming == Body::model) return decoder_.write(piece);
+    if (link.incoming == Body::none ||
+        piece.size() > link.document_bytes - link.document_received) {
+        return false;
+    }
+    if (!link.document.empty()) {
+        std::copy(piece.begin(), piece.end(), link.document.begin() + link.document_received);
+    }
+    link.document_received += static_cast<std::uint32_t>(piece.size());
+    return true;
+}
+
+bool WorkerProtocol::on_end() noexcept {
+    Connection& link = connection_;
+    const bool document_whole = link.document_received == link.document_bytes;
+    switch (std::exchange(link.incoming, Body::none)) {
+        case Body::none: return false;
+        case Body::recipe:
+            if (!document_whole || link.layers_received != layers_.size()) return false;
+            accept_job();
+            return true;
+        case Body::schema:
+            if (!document_whole || !parse_schema(link.document)) return false;
+            schema_ = link.document;
+            agreement_ = link.offered_agreement;
+            state_ = State::idle;
+            host_.on_event(WorkerEvent::schema_received);
+            return true;
+        case Body::model:
+            if (!decoder_.complete()) return false;
+            accept_model();
+            return true;
+    }
+    return false;
+}
+
+}  // namespace fedling
