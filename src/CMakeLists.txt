@@ -17,3 +17,7 @@ target_link_libraries(fedling_fedling
   PRIVATE Threads::Threads Boost::headers nlohmann_json::nlohmann_json fmt::fmt ZLIB::ZLIB
           PkgConfig::fedling_libzip)
 add_subdirectory(support)
+add_subdirectory(data)
+add_subdirectory(job)
+add_subdirectory(formats)
+add_subdirectory(runtime)

@@ -5,6 +5,7 @@
 
 #include <fedling/data/arrays.hpp>
 #include <fedling/data/dataset.hpp>
+#include <fedling/data/outline.hpp>
 #include <fedling/data/partition.hpp>
 #include <fedling/data/read.hpp>
 #include <fedling/data/schema.hpp>

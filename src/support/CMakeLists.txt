@@ -1,1 +1,2 @@
-target_sources(fedling_fedling PRIVATE error.cpp text.cpp)
+target_sources(fedling_fedling PRIVATE
+  encoding.cpp error.cpp files.cpp gzip.cpp json.cpp model_fault.cpp text.cpp thread_pool.cpp)

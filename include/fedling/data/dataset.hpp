@@ -13,8 +13,6 @@ namespace fedling {
 
 /// A column of names, such as labels, with each distinct name stored once.
 struct Categories {
-    static constexpr std::uint32_t missing = UINT32_MAX;
-
     std::string column;
     std::vector<std::string> names;
     std::vector<std::uint32_t> codes;  ///< For each row, an index into `names`.
@@ -25,7 +23,9 @@ struct Table {
     /// A run of rows from one file.
     struct Origin {
         std::string file;
+        std::string labels_file;  ///< If the targets had their own.
         std::uint32_t first_row = 0;
+        bool is_text = false;
     };
 
     std::uint32_t rows = 0;
@@ -42,8 +42,9 @@ struct Table {
 
     std::vector<Categories> groups;  ///< Columns that choose test rows or workers.
     std::vector<Origin> origins;
-    std::vector<std::uint32_t> lines;  ///< Each row's line, if it came from text.
-    std::vector<std::string> notes;    ///< What the reader left out, for the user to see.
+    /// Each row's line in a text file, or its place from 1 in an array. May be empty.
+    std::vector<std::uint32_t> lines;
+    std::vector<std::string> notes;  ///< What the reader left out, for the user to see.
 };
 
 /// Some rows of a table. Copies and subsets share the table, which never changes.
@@ -80,6 +81,8 @@ public:
 
     /// Which of the table's origins a row is from.
     [[nodiscard]] std::size_t origin_of(std::uint32_t row) const noexcept;
+    /// A row's line in a text file, or its place from 1 in an array.
+    [[nodiscard]] std::uint32_t line_of(std::uint32_t row) const noexcept;
     /// The file of the first row, for messages.
     [[nodiscard]] std::string file() const;
     /// An error that names the file and line of `row`.

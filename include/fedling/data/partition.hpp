@@ -16,6 +16,9 @@ enum class PartitionType : std::uint8_t {
     column,     ///< The values of a column are dealt out in order, each with all its rows.
 };
 
+/// Beyond this, a Dirichlet partition is as even as it can be.
+inline constexpr float largest_alpha = 1e6F;
+
 /// How one data set is shared among workers.
 struct Partition {
     PartitionType type = PartitionType::iid;
@@ -34,6 +37,9 @@ struct Split {
     Dataset train;
     Dataset test;  ///< May be empty.
 };
+
+/// The notes of both parts, each once.
+[[nodiscard]] std::vector<std::string> notes_of(const Split& data);
 
 /// Tests on the last `fraction` of the rows of each file.
 [[nodiscard]] Split split_last(const Dataset& data, double fraction);

@@ -33,6 +33,9 @@ struct CsvFormat {
     bool operator==(const CsvFormat&) const = default;
 };
 
+/// Throws InputError, which names `file`, for marks that no CSV file can have.
+void validate(const CsvFormat& format, const std::string& file);
+
 /// What a file is read for.
 enum class Purpose : std::uint8_t {
     training,

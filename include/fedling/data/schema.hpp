@@ -29,6 +29,15 @@ struct Schema {
     bool operator==(const Schema&) const = default;
 };
 
+/// The classes that so many outputs tell apart: one each, or two for a single output.
+[[nodiscard]] constexpr std::uint32_t class_count(std::uint32_t outputs) noexcept {
+    return outputs == 1 ? 2 : outputs;
+}
+
+/// Whether the schema's lists have the lengths that a model needs.
+[[nodiscard]] bool fits_inputs(const Schema& schema, std::uint32_t inputs) noexcept;
+[[nodiscard]] bool fits_outputs(const Schema& schema, std::uint32_t outputs) noexcept;
+
 /// What a data set contributes to a schema.
 struct DataSummary {
     std::string file;  ///< For messages.
@@ -85,6 +94,7 @@ private:
     std::uint32_t inputs_ = 0;
     std::vector<std::uint32_t> feature_order_;  // Empty if the table's order is right.
     std::vector<Scaling> feature_scalings_;
+    bool is_raw_ = false;  // The table's floats need no change.
     std::vector<float> fills_;
     std::vector<std::uint32_t> class_of_code_;
     std::vector<std::uint32_t> target_order_;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <fedling/data/partition.hpp>
@@ -107,6 +108,9 @@ struct Job {
     std::string source;  ///< The file that it came from, for messages.
 };
 
+/// Checks a model and its loss. Throws InputError, which names `file`.
+ModelSizes validate(const JobModel& model, Loss loss, const std::string& file);
+
 /// Checks everything that can be checked without the data. Throws InputError.
 ModelSizes validate(const Job& job);
 
@@ -121,6 +125,11 @@ ModelSizes validate(const Job& job);
 /// The job as a job file on one line, with every default written out and every path absolute. Jobs
 /// that mean the same give the same text.
 [[nodiscard]] std::string to_json(const Job& job);
+
+/// What a job file calls these.
+[[nodiscard]] std::string_view name_of(LayerType type);
+[[nodiscard]] std::string_view name_of(Activation activation);
+[[nodiscard]] std::string_view name_of(Loss loss);
 
 /// How a valid job reads its files, and makes its schema.
 [[nodiscard]] ReadRules read_rules(const Job& job);

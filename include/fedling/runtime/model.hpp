@@ -10,9 +10,13 @@
 #include <fedling/data/dataset.hpp>
 #include <fedling/formats/model_file.hpp>
 #include <fedling/kernels/executor.hpp>
+#include <fedling/runtime/predictions.hpp>
 #include <fedling/support/record.hpp>
 
 namespace fedling {
+
+/// What a run calls the model in its directory.
+inline constexpr const char* model_file_name = "model.safetensors";
 
 /// How a model does on rows with known answers.
 struct Evaluation {
@@ -25,17 +29,6 @@ struct Evaluation {
     [[nodiscard]] Record record() const;
 };
 
-/// The last layer's outputs, row-major. Those of a regression are in the target's units.
-struct Predictions {
-    std::uint32_t rows = 0;
-    std::uint32_t columns = 0;
-    std::vector<float> values;
-
-    [[nodiscard]] std::span<const float> operator[](std::size_t row) const noexcept {
-        return std::span(values).subspan(row * columns, columns);
-    }
-};
-
 /// A trained model, with all that it needs to take raw rows. Its const functions may be called from
 /// several threads at once. They throw InputError for data that does not suit it.
 class Model {
@@ -44,6 +37,7 @@ public:
     explicit Model(ModelFile contents);
     Model(const Job& job, Schema schema, std::vector<float> parameters);
 
+    /// `path` is a model file, or a run's directory.
     [[nodiscard]] static Model load(const std::filesystem::path& path);
     void save(const std::filesystem::path& path) const;
 
@@ -62,9 +56,6 @@ public:
     [[nodiscard]] std::vector<std::string> classify(const Dataset& data,
                                                     Executor* executor = nullptr) const;
     [[nodiscard]] Evaluation evaluate(const Dataset& data, Executor* executor = nullptr) const;
-
-    /// Writes what `predict` gave to a .csv or a .npy file.
-    void save_predictions(const Predictions& predictions, const std::filesystem::path& path) const;
 
 private:
     ModelFile contents_;

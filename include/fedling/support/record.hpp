@@ -31,7 +31,7 @@ public:
         template <typename Item>
         Value(const std::vector<Item>& items) : json_("[") {
             for (const Item& item : items) {
-                if (json_.size() > 1) json_ += ',';
+                if (json_.size() > 1) json_ += ", ";
                 json_ += Value(item).json();
             }
             json_ += ']';
@@ -51,12 +51,14 @@ public:
     Record& add(const Record& other);
 
     /// On one line.
-    [[nodiscard]] std::string json() const { return '{' + fields_ + '}'; }
+    [[nodiscard]] std::string json() const { return '{' + joined(", ") + '}'; }
     /// A field to a line, and a line end after the last.
-    [[nodiscard]] std::string indented_json() const;
+    [[nodiscard]] std::string indented_json() const { return "{\n  " + joined(",\n  ") + "\n}\n"; }
 
 private:
-    std::string fields_;
+    [[nodiscard]] std::string joined(std::string_view separator) const;
+
+    std::vector<std::string> fields_;
 };
 
 }  // namespace fedling

@@ -26,7 +26,7 @@ namespace fedling {
 /// `text` with A to Z in lower case.
 [[nodiscard]] std::string lower_case(std::string_view text);
 
-enum class Encoding : std::uint8_t { utf8, utf16, latin1, windows1252 };
+enum class Encoding : std::uint8_t { utf8, utf16, latin1, windows1252, utf32 };
 
 /// Converts `bytes` to UTF-8 without a byte-order mark. Such a mark overrides `encoding`. Text that
 /// is already said to be UTF-8 is not checked. Throws InputError, which names `file`.

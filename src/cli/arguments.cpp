@@ -1,0 +1,181 @@
+// The only file that compiles CLI11, which takes long.
+#include <iostream>
+#include <memory>
+
+#include <CLI/CLI.hpp>
+
+#include <fedling/support/error.hpp>
+#include <fedling/support/text.hpp>
+
+#include "cli/commands.hpp"
+
+namespace fedling::cli {
+namespace {
+
+template <typename Command>
+struct Subcommand {
+    CLI::App& app;
+    Command& command;
+};
+
+template <typename Command>
+Subcommand<Command> add_command(CLI::App& program, const char* name, const char* description,
+                                const std::string& examples) {
+    const auto command = std::make_shared<Command>();
+    CLI::App& app = *program.add_subcommand(name, description);
+    app.footer("Examples:" + examples);
+    app.callback([command] { run(*command); });
+    return {app, *command};
+}
+
+void add_overrides(CLI::App& app, std::vector<std::string>& overrides, const char* description) {
+    app.add_option("--set", overrides, description)
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void add_job(CLI::App& app, JobArguments& job) {
+    app.add_option("JOB", job.file, "The job file")->type_name("")->required();
+    add_overrides(app, job.overrides, "Change a key of the job; may be repeated");
+}
+
+void add_reading_overrides(CLI::App& app, std::vector<std::string>& overrides) {
+    add_overrides(app, overrides, "Say how this data file differs, as in data.decimal=,");
+}
+
+CLI::Option* add_data_file(CLI::App& app, std::string& file) {
+    return app.add_option("--data", file, "CSV, IDX, NPY or NPZ, gzipped or not")
+        ->type_name("FILE");
+}
+
+/// Returns --data, which is optional until the caller requires it.
+CLI::Option* add_data(CLI::App& app, DataArguments& data) {
+    CLI::Option* const file = add_data_file(app, data.file);
+    app.add_option("--labels", data.labels, "The labels, if they have a file of their own")
+        ->type_name("FILE")
+        ->needs(file);
+    return file;
+}
+
+void add_threads(CLI::App& app, std::size_t& threads) {
+    app.add_option("--threads", threads, "Threads to train with; by default, one on each core")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+}
+
+void add_run(CLI::App& app, RunArguments& run) {
+    app.add_option("--out", run.out, "The directory for the model, its metrics and a summary")
+        ->type_name("DIR")
+        ->required();
+    app.add_flag("--overwrite", run.overwrite, "Replace the results of an earlier run in DIR");
+    add_threads(app, run.threads);
+}
+
+void add_model(CLI::App& app, std::string& model) {
+    app.add_option("MODEL", model, "A model.safetensors, or the directory of its run")
+        ->type_name("")
+        ->required();
+}
+
+void add_train(CLI::App& program) {
+    const auto [app, command] =
+        add_command<TrainCommand>(program, "train", "Train on this machine, with no federation", R"(
+  fedling train digits.json --out runs/digits
+  fedling train digits.json --out runs/wide --set training.epochs=5 --set model.layers.0.filters=32)");
+    add_job(app, command.job);
+    add_run(app, command.run);
+}
+
+void add_evaluate(CLI::App& program) {
+    const auto [app, command] =
+        add_command<EvaluateCommand>(program, "evaluate", "Score a model on labelled data", R"(
+  fedling evaluate runs/digits/model.safetensors --data test.csv
+  fedling evaluate runs/mnist --data t10k-images.gz --labels t10k-labels.gz --json)");
+    add_model(app, command.model);
+    add_data(app, command.data)->required();
+    add_reading_overrides(app, command.overrides);
+    app.add_flag("--json", command.json, "Print the scores as JSON");
+}
+
+void add_predict(CLI::App& program) {
+    const auto [app, command] =
+        add_command<PredictCommand>(program, "predict", "Write a model's outputs for each row", R"(
+  fedling predict runs/digits/model.safetensors --data new.csv --out outputs.csv
+  fedling predict runs/digits --data images.npy --out outputs.npy)");
+    add_model(app, command.model);
+    add_data_file(app, command.data)->required();
+    app.add_option("--out", command.out, "A .csv or .npy file")->type_name("FILE")->required();
+    app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
+    add_reading_overrides(app, command.overrides);
+}
+
+void add_inspect(CLI::App& program) {
+    const auto [app, command] = add_command<InspectCommand>(
+        program, "inspect", "Show the shapes and memory of a job or a model, or a file's columns",
+        R"(
+  fedling inspect digits.json --device cortex-m4
+  fedling inspect runs/digits/model.safetensors
+  fedling inspect readings.csv --json)");
+    app.add_option("FILE", command.file, "A job, a model or a data file")
+        ->type_name("")
+        ->required();
+    add_overrides(app, command.overrides, "Change a key of the job, or how the data is read");
+    app.add_option("--device", command.device, "Plan memory for a microcontroller")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({"cortex-m0", "cortex-m3", "cortex-m4", "cortex-m7", "cortex-m33"}));
+    app.add_flag("--json", command.json, "Print JSON");
+}
+
+/// Words CLI11's complaint. A misspelt name comes first, since it explains any other.
+InputError usage_error(const CLI::App& program, const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = program.get_subcommands();
+    const CLI::App& app = chosen.empty() ? program : *chosen.front();
+    const std::string name = chosen.empty() ? "fedling" : "fedling " + app.get_name();
+    for (const std::string& extra : app.remaining()) {
+        const bool is_option = extra.starts_with('-');
+        if (!is_option && !chosen.empty()) continue;
+        std::vector<std::string> known;
+        for (const CLI::Option* option : app.get_options()) {
+            if (is_option && option->nonpositional()) known.push_back(option->get_name());
+        }
+        for (const CLI::App* command : app.get_subcommands({})) {
+            if (!is_option) known.push_back(command->get_name());
+        }
+        const std::string given = extra.substr(0, extra.find('='));
+        return InputError({.cause = in_quotes(given) + " is not " +
+                                    (is_option ? "an option" : "a command") + " of " + name,
+                           .fix = suggestion(given, known)});
+    }
+    return InputError({.cause = error.what(), .fix = "see " + name + " --help"});
+}
+
+}  // namespace
+
+void dispatch(int argc, const char* const* argv) {
+    CLI::App program("Federated learning on PCs, Raspberry Pis and microcontrollers.", "fedling");
+    program.set_version_flag("--version", "fedling " FEDLING_VERSION);
+    program.require_subcommand(0, 1);
+    program.footer(
+        "Run fedling COMMAND --help for its options and examples.\n"
+        "Exit status: 0 done, 1 the run failed, 2 bad input.");
+
+    add_train(program);
+    add_evaluate(program);
+    add_predict(program);
+    add_inspect(program);
+
+    try {
+        program.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        program.exit(request);
+        return;
+    } catch (const CLI::ParseError& error) {
+        throw usage_error(program, error);
+    }
+    if (program.get_subcommands().empty()) {
+        std::cerr << program.help();
+        throw InputError({.cause = "no command was given"});
+    }
+}
+
+}  // namespace fedling::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+/// Each command is a plain structure of its arguments, which arguments.cpp fills, and a `run` in a
+/// file of its own. `run` returns when it is done, or throws.
+namespace fedling::cli {
+
+/// JOB and --set.
+struct JobArguments {
+    std::string file;
+    std::vector<std::string> overrides;
+};
+
+/// --data and --labels.
+struct DataArguments {
+    std::string file;
+    std::string labels;
+};
+
+/// --out DIR, --overwrite and --threads.
+struct RunArguments {
+    std::string out;
+    bool overwrite = false;
+    std::size_t threads = 0;
+};
+
+struct TrainCommand {
+    JobArguments job;
+    RunArguments run;
+};
+void run(const TrainCommand& command);
+
+struct EvaluateCommand {
+    std::string model;
+    DataArguments data;
+    std::vector<std::string> overrides;
+    bool json = false;
+};
+void run(const EvaluateCommand& command);
+
+struct PredictCommand {
+    std::string model;
+    std::string data;
+    std::string out;
+    std::vector<std::string> overrides;
+    bool overwrite = false;
+};
+void run(const PredictCommand& command);
+
+struct InspectCommand {
+    std::string file;
+    std::vector<std::string> overrides;
+    std::string device;
+    bool json = false;
+};
+void run(const InspectCommand& command);
+
+/// Runs the command that the arguments name, or prints help. Throws InputError for bad arguments.
+void dispatch(int argc, const char* const* argv);
+
+}  // namespace fedling::cli

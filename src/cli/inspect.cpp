@@ -1,0 +1,183 @@
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/data/outline.hpp>
+#include <fedling/nn/plan.hpp>
+#include <fedling/runtime/model.hpp>
+#include <fedling/support/files.hpp>
+#include <fedling/support/model_fault.hpp>
+#include <fedling/support/text.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+
+namespace fedling::cli {
+namespace {
+
+/// Each finding in both forms: as a line for people, and as JSON.
+struct Findings {
+    Record json;
+    std::vector<std::string> lines;
+
+    void add(const char* key, const Record::Value& value, const char* title,
+             std::string_view text) {
+        json.add(key, value);
+        lines.push_back(fmt::format("{:<20}{}", title, text));
+    }
+    void add_count(const char* key, std::uint64_t count) {
+        add(key, count, key, std::to_string(count));
+    }
+    void add_bytes(const char* key, std::uint64_t bytes, const char* title,
+                   std::string_view remark) {
+        add(key, bytes, title, fmt::format("{:<11}{}", describe_bytes(bytes), remark));
+    }
+};
+
+std::vector<std::uint32_t> axes_of(const Shape& shape) {
+    return {shape.axes().begin(), shape.axes().end()};
+}
+
+void add_layers(Findings& findings, const JobModel& model) {
+    const auto add_line = [&](const auto& index, std::string_view type, const Shape& shape,
+                              const auto& count) {
+        findings.lines.push_back(fmt::format("{:>3}  {:<20}{:<16}{:>10}", index, type,
+                                             fedling::describe(shape.axes()), count));
+    };
+    findings.lines.push_back(
+        fmt::format("{:5}{:<20}{:<16}{}", "", "layer", "output", "parameters"));
+    add_line("", "input", model.input, 0);
+    std::vector<Record> layers;
+    Shape shape = model.input;
+    for (const Layer& layer : model.layers) {
+        const LayerSizes sizes = *measure(layer, shape);
+        const std::uint32_t parameters = sizes.weights + sizes.biases;
+        shape = sizes.output;
+        std::string type(name_of(layer.type));
+        if (layer.activation != Activation::linear)
+            type += fmt::format(", {}", name_of(layer.activation));
+        add_line(layers.size(), type, shape, parameters);
+        layers.push_back({{"type", name_of(layer.type)},
+                          {"output", axes_of(shape)},
+                          {"parameters", parameters}});
+    }
+    findings.lines.emplace_back();
+    findings.json.add("input", axes_of(model.input)).add("layers", layers);
+}
+
+Plan checked(const Result<Plan, ModelFault>& plan) {
+    if (!plan) throw InputError(fedling::describe(plan.fault()));
+    return *plan;
+}
+
+PlanOptions options_for(const InspectCommand& command) {
+    return command.device.empty() ? PlanOptions{} : PlanOptions{.kernels = &scalar_kernels()};
+}
+
+/// Returns the bytes of the weights.
+std::uint64_t add_model(Findings& findings, const JobModel& model, const InspectCommand& command) {
+    add_layers(findings, model);
+    const PlanOptions options = options_for(command);
+    const Plan plan = checked(plan_inference(model.architecture(), 1, options));
+    const std::uint64_t weights = std::uint64_t{plan.parameters} * sizeof(float);
+    findings.add_count("parameters", plan.parameters);
+    const std::string device =
+        command.device.empty() ? std::string(name_of(*options.kernels)) : command.device;
+    findings.add("device", device, "planned for", device);
+    findings.add_bytes("weight_bytes", weights, "weights", "as float32");
+    findings.add_bytes("inference_bytes", plan.arena_bytes, "memory to predict",
+                       "beside the weights");
+    return weights;
+}
+
+Findings inspect_job(const Job& job, const InspectCommand& command) {
+    Findings findings{.json = {{"kind", "job"}}};
+    const std::uint64_t weights = add_model(findings, job.model, command);
+    PlanOptions options = options_for(command);
+    const TrainingSettings settings = job.training.settings();
+    const Plan plan = checked(plan_training(job.model.architecture(), settings, options));
+    findings.add_bytes("training_bytes", weights + plan.arena_bytes, "memory to train",
+                       "with the weights");
+    options.budget_bytes = 0;  // The refusal tells the smallest arena.
+    const std::uint64_t least =
+        plan_training(job.model.architecture(), settings, options).fault().found;
+    findings.add_bytes("least_training_bytes", weights + least, "  at the least",
+                       "with the weights, each batch taken in parts");
+    findings.add_bytes("round_bytes_per_worker", 2 * weights, "traffic a round",
+                       "for each worker, down and up, before framing");
+    return findings;
+}
+
+Findings inspect_model(const ModelFile& contents, const InspectCommand& command) {
+    if (!command.overrides.empty()) {
+        throw InputError(
+            {command.file, "", "is a model, which --set cannot change", "leave out --set"});
+    }
+    Findings findings{.json = {{"kind", "model"}}};
+    add_model(findings, contents.model, command);
+    findings.add("loss", name_of(contents.loss), "loss", name_of(contents.loss));
+    const auto add_names = [&findings](const char* key, const std::vector<std::string>& names) {
+        if (!names.empty()) findings.add(key, names, key, listed(names));
+    };
+    add_names("features", contents.schema.columns);
+    add_names("targets", contents.schema.targets);
+    add_names("classes", contents.schema.classes);
+    return findings;
+}
+
+Findings inspect_data(const DataOutline& data) {
+    Findings findings{.json = {{"kind", "data"}}};
+    findings.add_count("rows", data.rows);
+    findings.add_count("columns", data.width);
+    if (data.columns.empty()) {
+        findings.add("shape", data.shape, "shape of a row", fedling::describe(data.shape));
+        findings.add("has_targets", data.has_target_array, "targets beside it",
+                     data.has_target_array ? "yes" : "no");
+        return findings;
+    }
+    const auto add_line = [&findings](const auto&... cells) {
+        findings.lines.push_back(fmt::format("{:>6}{:>10}{:>10}{:>10}  {}", cells...));
+    };
+    findings.lines.emplace_back();
+    add_line("column", "numbers", "texts", "missing", "name");
+    std::vector<Record> details;
+    for (const DataOutline::Column& column : data.columns) {
+        details.push_back({{"name", column.name},
+                           {"numbers", column.numbers},
+                           {"texts", column.texts},
+                           {"missing", column.missing}});
+        add_line(details.size(), column.numbers, column.texts, column.missing, column.name);
+    }
+    findings.json.add("column_details", details);
+    return findings;
+}
+
+bool is_job(const std::filesystem::path& path, std::string_view bytes) {
+    const std::size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    return lower_case(path.extension().string()).starts_with(".json") ||
+           (start != std::string_view::npos && bytes[start] == '{');
+}
+
+Findings inspect(const InspectCommand& command) {
+    const std::filesystem::path path = command.file;
+    if (path.extension() == ".safetensors" || std::filesystem::is_directory(path)) {
+        return inspect_model(Model::load(path).contents(), command);
+    }
+    std::string bytes = read_file(path, largest_file_bytes);
+    if (looks_like_model_file(bytes))
+        return inspect_model(decode_model_file(bytes, command.file), command);
+    if (is_job(path, bytes))
+        return inspect_job(parse_job(std::move(bytes), path, command.overrides), command);
+    return inspect_data(
+        outline({command.file, std::move(bytes)}, with_overrides({}, command.overrides)));
+}
+
+}  // namespace
+
+void run(const InspectCommand& command) {
+    const Findings findings = inspect(command);
+    if (command.json) return print_json(findings.json);
+    for (const std::string& line : findings.lines) print_result(line);
+}
+
+}  // namespace fedling::cli

@@ -1,0 +1,46 @@
+#include <fmt/core.h>
+
+#include <fedling/runtime/model.hpp>
+#include <fedling/support/text.hpp>
+#include <fedling/support/thread_pool.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+
+namespace fedling::cli {
+namespace {
+
+void check_destination(const PredictCommand& command) {
+    const std::filesystem::path out = command.out;
+    std::error_code ignored;
+    if (std::filesystem::is_other(out, ignored)) return;  // A pipe or a terminal takes CSV.
+    const std::string extension = lower_case(out.extension().string());
+    if (extension != ".csv" && extension != ".npy") {
+        throw InputError({command.out, "", "has no known format", "end its name in .csv or .npy"});
+    }
+    if (std::filesystem::equivalent(out, command.data, ignored)) {
+        throw InputError({command.out, "", "is the data file", "give --out another name"});
+    }
+    if (!command.overwrite && std::filesystem::is_regular_file(out, ignored) &&
+        !std::filesystem::is_empty(out, ignored)) {
+        throw InputError({command.out, "", "already exists",
+                          "give --out another name, or add --overwrite to replace it"});
+    }
+    std::filesystem::create_directories(out.parent_path(), ignored);  // Saving reports a failure.
+}
+
+}  // namespace
+
+void run(const PredictCommand& command) {
+    const Model model = Model::load(command.model);
+    check_destination(command);
+    const Dataset data = model.read({command.data}, Purpose::predicting, command.overrides);
+    print_notes(data.notes());
+    ThreadPool pool;
+    const Predictions outputs = model.predict(data, &pool);
+    save_predictions(outputs, model.schema(), command.out);
+    print_message(fmt::format("wrote {} of {} to {}", counted(outputs.rows, "row"),
+                              counted(outputs.columns, "output"), command.out));
+}
+
+}  // namespace fedling::cli

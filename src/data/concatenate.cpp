@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/data/dataset.hpp>
+#include <fedling/support/text.hpp>
+
+#include "data/columns.hpp"
+
+namespace fedling {
+namespace {
+
+using Pixels = std::vector<std::uint8_t>;
+
+std::string contents_of(const Dataset& data) {
+    const Table& table = data.table();
+    return fmt::format("{}, {} and {}", counted(data.feature_count(), "feature"),
+                       data.has_labels() ? "labels" : counted(table.target_count, "numeric target"),
+                       counted(table.groups.size(), "grouping column"));
+}
+
+class Concatenation {
+public:
+    Concatenation(const Dataset& first, bool keeps_bytes) : first_(first) {
+        const Table& model = first.table();
+        table_ = {.shape = model.shape, .columns = model.columns};
+        table_.target_count = model.target_count;
+        table_.target_columns = model.target_columns;
+        if (keeps_bytes) table_.features = Pixels{};
+        for (const Categories& group : model.groups) groups_.emplace_back(group.column);
+    }
+
+    void add(const Dataset& part) {
+        if (contents_of(part) != contents_of(first_)) {
+            throw InputError({part.file(), "",
+                              fmt::format("has {}, but {} has {}", contents_of(part), first_.file(),
+                                          contents_of(first_)),
+                              "give all files the same columns"});
+        }
+        const Table& from = part.table();
+        const auto features =
+            column_order(table_.columns, from.columns, part.feature_count(), part.file());
+        const auto targets = target_order(table_.target_columns, part);
+        std::vector<float> values(part.feature_count());
+        for (std::uint32_t row = 0; row < part.size(); ++row, ++table_.rows) {
+            add_place(part, row);
+            part.read_features(row, values);
+            std::visit(
+                [&]<typename Value>(std::vector<Value>& to) {
+                    for (const auto column : features)
+                        to.push_back(static_cast<Value>(values[column]));
+                },
+                table_.features);
+            for (const auto column : targets) table_.targets.push_back(part.targets(row)[column]);
+            if (part.has_labels()) labels_.add(part.label(row));
+            for (std::size_t index = 0; index < groups_.size(); ++index) {
+                const Categories& group = from.groups[index];
+                groups_[index].add(group.names[group.codes[part.table_row(row)]]);
+            }
+        }
+        table_.notes.insert(table_.notes.end(), from.notes.begin(), from.notes.end());
+    }
+
+    Dataset finish() {
+        table_.labels = labels_.finish();
+        for (CategoryBuilder& group : groups_) table_.groups.push_back(group.finish());
+        return Dataset(std::move(table_));
+    }
+
+private:
+    void add_place(const Dataset& part, std::uint32_t row) {
+        const Table& from = part.table();
+        const Table::Origin& origin = from.origins[part.origin_of(row)];
+        if (row == 0 || part.origin_of(row) != part.origin_of(row - 1)) {
+            table_.origins.emplace_back(origin).first_row = table_.rows;
+        }
+        table_.lines.push_back(part.line_of(row));
+    }
+
+    const Dataset& first_;
+    Table table_;
+    CategoryBuilder labels_;
+    std::vector<CategoryBuilder> groups_;
+};
+
+}  // namespace
+
+Dataset concatenate(std::span<const Dataset> parts) {
+    if (parts.size() < 2) return parts.empty() ? Dataset() : parts[0];
+    const bool all_bytes = std::ranges::all_of(parts, [](const Dataset& part) {
+        return std::holds_alternative<Pixels>(part.table().features);
+    });
+    Concatenation result(parts[0], all_bytes);
+    for (const Dataset& part : parts) result.add(part);
+    return result.finish();
+}
+
+}  // namespace fedling

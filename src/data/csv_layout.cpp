@@ -1,0 +1,311 @@
+#include "data/csv_layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <fedling/support/text.hpp>
+
+#include "data/columns.hpp"
+#include "data/numbers.hpp"
+
+namespace fedling {
+namespace {
+
+constexpr std::size_t sampled_rows = 100;
+/// Very wide files give a few rows only.
+constexpr std::size_t sampled_cells = 20'000;
+constexpr std::size_t least_sampled_rows = 8;
+constexpr std::size_t most_columns = 1U << 20;
+
+enum class Kind : std::uint8_t { empty, missing, number, word };
+
+struct Row {
+    CsvCursor start;
+    std::vector<std::string> cells;  ///< Without the empty ones at its end.
+    std::vector<Kind> kinds;
+    std::size_t span = 0;  ///< Its cells, with those.
+
+    [[nodiscard]] std::size_t count(Kind kind) const { return std::ranges::count(kinds, kind); }
+};
+
+Kind kind_of(std::string_view cell) {
+    if (cell.empty()) return Kind::empty;
+    if (looks_numeric(cell)) return Kind::number;
+    return is_missing(cell) ? Kind::missing : Kind::word;
+}
+
+/// The first rows of a file, as one delimiter splits them.
+struct Sample {
+    std::vector<Row> rows;
+    std::size_t span = 0;  ///< That of most rows.
+    bool too_wide = false;
+
+    explicit Sample(CsvCursor cursor) {
+        std::map<std::size_t, std::size_t> cells_by_span;
+        for (std::size_t cells = 0; rows.size() < sampled_rows && cursor.next_row();) {
+            Row& row = rows.emplace_back(Row{cursor});
+            for (; !cursor.row_ended(); ++row.span) {
+                too_wide = row.span == most_columns;
+                if (too_wide) return;
+                row.kinds.push_back(kind_of(row.cells.emplace_back(cursor.next_cell())));
+            }
+            while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+            row.kinds.resize(row.cells.size());
+            // Weighing by numbers keeps a long preamble from outvoting a short table.
+            cells_by_span[row.span] += 1 + 4 * row.count(Kind::number);
+            cells += row.span;
+            if (cells > sampled_cells && rows.size() >= least_sampled_rows) break;
+        }
+        const auto commonest = std::ranges::max_element(
+            cells_by_span, {}, [](const auto& entry) { return entry.second; });
+        if (commonest != cells_by_span.end()) span = commonest->first;
+    }
+
+    /// How much this looks like a table: 0 if it does not, and more, the more of it is numbers.
+    [[nodiscard]] double score() const {
+        if (too_wide) return 2;
+        std::size_t regular = 0;
+        std::size_t numbers = 0;
+        std::size_t words = 0;
+        const auto first = std::ranges::find(rows, span, &Row::span);
+        for (auto row = first; row != rows.end(); ++row) {
+            regular += row->span >= span ? 1 : 0;
+            if (row == first && row + 1 != rows.end()) continue;  // Perhaps a header.
+            numbers += row->count(Kind::number);
+            words += row->count(Kind::word);
+        }
+        if (2 * regular <= static_cast<std::size_t>(rows.end() - first)) return 0;
+        const double share =
+            static_cast<double>(numbers) / static_cast<double>(numbers + words + 1);
+        return span < 2 ? 0 : 1 + (words == 0 ? 1 : share);
+    }
+};
+
+Sample choose_delimiter(const std::string& text, const CsvFormat& format) {
+    // Excel's way to state the delimiter: a first line of "sep=;".
+    const bool is_stated = text.starts_with("sep=") && text.find_first_of("\r\n") == 5;
+    const auto sample_with = [&](char delimiter) {
+        CsvCursor cursor(text, delimiter);
+        cursor.skip_lines(format.skip_lines.value_or(is_stated ? 1 : 0));
+        return Sample(cursor);
+    };
+    if (format.delimiter) return sample_with(*format.delimiter);
+    if (is_stated && std::string_view(",;|\t ").find(text[4]) != std::string_view::npos) {
+        return sample_with(text[4]);
+    }
+    // Ties go to the earlier: "1,5;2,5" has decimal commas, and "1, 2" no delimiting space.
+    std::optional<Sample> best;
+    for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+        Sample sample = sample_with(delimiter);
+        const bool beats = sample.score() > (best ? best->score() : 0);
+        // Spaces are common within cells, so they delimit only if nothing else gives numbers.
+        if (beats && (delimiter != ' ' || (sample.score() > 1 && (!best || best->score() == 1)))) {
+            best = std::move(sample);
+        }
+    }
+    return best ? *std::move(best) : sample_with('\t');
+}
+
+/// Tells a table's header and rows from what people write above them.
+class HeaderFinder {
+public:
+    HeaderFinder(const Sample& sample, const ReadRules& rules) : sample_(sample) {
+        for (const auto* names : {&rules.target, &rules.csv.columns, &rules.features}) {
+            for (const std::string& name : *names) {
+                if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
+            }
+        }
+        // The later half of the sample is clear of titles.
+        std::vector<int> votes(sample.span);
+        for (const Row& row : std::span(sample.rows).subspan(sample.rows.size() / 2)) {
+            for (std::size_t column = 0; column < std::min(votes.size(), row.kinds.size());
+                 ++column) {
+                if (row.kinds[column] == Kind::number) ++votes[column];
+                if (row.kinds[column] == Kind::word && row.span >= sample.span) --votes[column];
+            }
+            if (row.span == sample.span) width_ = std::max(width_, row.cells.size());
+        }
+        for (std::size_t column = 0; column < votes.size(); ++column) {
+            if (votes[column] > 0 ||
+                (votes[column] == 0 && is_number(sample.rows.back(), column))) {
+                numeric_columns_.push_back(column);
+            }
+        }
+    }
+
+    /// The columns that the rows of data fill.
+    [[nodiscard]] std::size_t width() const { return width_; }
+
+    /// The first row that is mostly numbers where the table has numbers.
+    [[nodiscard]] const Row* first_data() const {
+        const auto found = std::ranges::find_if(sample_.rows, [&](const Row& row) {
+            const std::size_t numbers = count(row, Kind::number) + count(row, Kind::missing);
+            return numbers > count(row, Kind::word) && row.span >= width_;
+        });
+        return sample_.rows.data() + (found - sample_.rows.begin());
+    }
+
+    [[nodiscard]] const Row* header() const {
+        const Row* const end = sample_.rows.data() + sample_.rows.size();
+        const Row* const data = first_data();
+        const Row* best = nullptr;
+        for (const Row* row = sample_.rows.data(); row != end && row <= data; ++row) {
+            // A header whose names are numbers looks like data, but for a name that the job gives.
+            const bool could_be = row->cells.size() >= width_ &&
+                                  (known(*row) > 0 || (row != data && count(*row, Kind::word) > 0));
+            if (could_be && (best == nullptr || rank(*row) > rank(*best))) best = row;
+        }
+        return best;
+    }
+
+    /// Whether a row that passes for data may be a header of numbers, such as "0,1,2,label".
+    [[nodiscard]] bool may_be_header(const Row& row) const {
+        std::size_t counting = 0;
+        const std::size_t first = row.cells.front().empty() ? 1 : 0;  // Above an index.
+        while (first + counting < row.cells.size() &&
+               row.cells[first + counting] == std::to_string(counting)) {
+            ++counting;
+        }
+        return count(row, Kind::word) > 0 ||
+               (counting >= 3 && first + counting + row.count(Kind::word) == row.cells.size());
+    }
+
+private:
+    static bool is_number(const Row& row, std::size_t column) {
+        return column < row.kinds.size() && row.kinds[column] == Kind::number;
+    }
+
+    [[nodiscard]] std::size_t count(const Row& row, Kind kind) const {
+        return std::ranges::count_if(numeric_columns_, [&](std::size_t column) {
+            return column < row.kinds.size() && row.kinds[column] == kind;
+        });
+    }
+
+    [[nodiscard]] std::size_t known(const Row& row) const {
+        return std::ranges::count_if(row.cells, [&](const std::string& cell) {
+            return known_names_.contains(lower_case(cell));
+        });
+    }
+
+    [[nodiscard]] std::tuple<std::size_t, bool, std::size_t> rank(const Row& row) const {
+        return {known(row), row.cells.size() <= sample_.span, count(row, Kind::word)};
+    }
+
+    const Sample& sample_;
+    std::set<std::string> known_names_;
+    std::vector<std::size_t> numeric_columns_;
+    std::size_t width_ = 0;
+};
+
+std::string place_of(const Row& row) {
+    return fmt::format("line {}", row.start.line());
+}
+
+/// Names in lower case, apart from those that differ only by case.
+std::vector<std::string> column_names(std::vector<std::string> names, const std::string& file,
+                                      const std::string& place) {
+    std::map<std::string, int> uses;
+    for (std::string& name : names) {
+        name = std::string(trim(name));
+        check_name(name, file, place);
+        ++uses[lower_case(name)];
+    }
+    std::set<std::string> seen;
+    for (std::string& name : names) {
+        if (uses[lower_case(name)] == 1) name = lower_case(name);
+        if (!name.empty() && !seen.insert(name).second) {
+            throw InputError({file, place, fmt::format("names two columns {}", in_quotes(name)),
+                              "rename one; if this is a title, set data.skip_lines"});
+        }
+    }
+    return names;
+}
+
+std::vector<std::string> names_in(const Row& header, const std::string& file) {
+    std::vector<std::string> names = header.cells;
+    // NumPy's savetxt writes its header as a comment.
+    if (!names.empty() && names[0].starts_with("# ")) names[0].erase(0, 2);
+    if (!names.empty() && names[0] == "#" && header.start.delimiter() == ' ') {
+        names.erase(names.begin());
+    }
+    return column_names(std::move(names), file, place_of(header));
+}
+
+/// The first row of a table that has no header. Only rows that cannot be data are passed over.
+const Row* first_row(const Sample& sample, const HeaderFinder& finder) {
+    const Row* row = sample.rows.data();
+    while (row < finder.first_data() && row != &sample.rows.back() &&
+           row->count(Kind::number) == 0 && row->cells.size() < finder.width()) {
+        ++row;
+    }
+    return row;
+}
+
+}  // namespace
+
+CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std::string& file) {
+    const CsvFormat& format = rules.csv;
+    const Sample sample = choose_delimiter(text, format);
+    if (sample.rows.empty()) throw InputError({file, "", "has no rows", "check the file"});
+    if (sample.too_wide) {
+        throw InputError({file, place_of(sample.rows.back()),
+                          fmt::format("has more than {} columns", most_columns),
+                          "save the data as NPY"});
+    }
+
+    const HeaderFinder finder(sample, rules);
+    const Row* const top = sample.rows.data();
+    const Row* header = format.header == false ? nullptr : finder.header();
+    if (format.skip_lines && header != top) header = nullptr;
+    const Row* const first = format.skip_lines ? top : first_row(sample, finder);
+    if (format.header == true && header == nullptr) header = first;
+    if (header == nullptr && !format.header && format.columns.empty() && sample.rows.size() > 1 &&
+        !first->cells.empty() && finder.may_be_header(*first)) {
+        throw InputError({file, place_of(*first), "could be a header or a row of data",
+                          "set data.header to true or false; data.skip_lines passes over titles"});
+    }
+
+    const Row& start = header != nullptr ? *header : *first;
+    CsvLayout layout{.rows = start.start, .title_rows = static_cast<std::uint32_t>(&start - top)};
+    if (header != nullptr) {
+        while (!layout.rows.row_ended()) static_cast<void>(layout.rows.next_cell());
+    }
+    // data.columns replaces a header only if data.header says that there is one to replace.
+    if (!format.columns.empty() && (header == nullptr || format.header == true)) {
+        layout.names = column_names(format.columns, file, "data.columns");
+    } else if (header != nullptr) {
+        layout.names = names_in(*header, file);
+    }
+    layout.width =
+        static_cast<std::uint32_t>(layout.names.empty() ? finder.width() : layout.names.size());
+    return layout;
+}
+
+void finish_row(CsvCursor& cursor, std::uint32_t line, std::uint32_t width,
+                const std::string& file) {
+    bool has_more = false;
+    while (!cursor.row_ended()) has_more |= !cursor.next_cell().empty();
+    if (cursor.has_stray_quote()) {
+        throw InputError({file, fmt::format("line {}", line), "has a quote that is not closed",
+                          "close it, or write a quote within a cell as two"});
+    }
+    if (has_more) {
+        throw InputError(
+            {file, fmt::format("line {}", line),
+             fmt::format("has more cells than the table's {}", counted(width, "column")),
+             "put quotes around any cell that holds the delimiter, or set data.delimiter"});
+    }
+}
+
+InputError short_row(std::uint32_t line, std::uint32_t cells, std::uint32_t width,
+                     const std::string& file) {
+    return InputError({file, fmt::format("line {}", line),
+                       fmt::format("has {}, but the table has {}", counted(cells, "cell"),
+                                   counted(width, "column")),
+                       "complete or remove the row; if it is a title, set data.skip_lines"});
+}
+
+}  // namespace fedling

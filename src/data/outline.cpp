@@ -1,0 +1,56 @@
+#include <fedling/data/outline.hpp>
+
+#include <utility>
+
+#include "data/csv_layout.hpp"
+#include "data/numbers.hpp"
+#include "data/readers.hpp"
+
+namespace fedling {
+namespace {
+
+void count_cell(CsvCursor& cursor, DataOutline::Column& column) {
+    float value = 0;
+    if (cursor.next_plain_number('.', value)) {
+        ++column.numbers;
+        return;
+    }
+    const std::string_view cell = cursor.next_cell();
+    ++(is_missing(cell) ? column.missing : looks_numeric(cell) ? column.numbers : column.texts);
+}
+
+DataOutline outline_csv(const std::string& text, const ReadRules& rules, const std::string& file) {
+    CsvLayout layout = find_layout(text, rules, file);
+    DataOutline result{.shape = {layout.width}, .width = layout.width};
+    result.columns.resize(layout.width);
+    for (std::size_t index = 0; index < layout.names.size(); ++index) {
+        result.columns[index].name = layout.names[index];
+    }
+    for (CsvCursor& cursor = layout.rows; cursor.next_row(); ++result.rows) {
+        const std::uint32_t line = cursor.line();
+        std::uint32_t cells = 0;
+        for (; cells < layout.width && !cursor.row_ended(); ++cells) {
+            count_cell(cursor, result.columns[cells]);
+        }
+        finish_row(cursor, line, layout.width, file);
+        if (cells < layout.width) throw short_row(line, cells, layout.width, file);
+    }
+    return result;
+}
+
+}  // namespace
+
+DataOutline outline(FileContents file, const ReadRules& rules) {
+    const std::string name = file.name;
+    const auto arrays = unpack(file, Purpose::training);
+    if (!arrays) return outline_csv(csv_text(std::move(file), rules.csv), rules, name);
+    const Array& array = arrays->features;
+    DataOutline result{.rows = array.shape[0],
+                       .shape = {array.shape.begin() + 1, array.shape.end()},
+                       .width = array.size() / array.shape[0],
+                       .has_target_array = arrays->targets.has_value()};
+    if (result.shape.empty()) result.shape = {1};
+    return result;
+}
+
+}  // namespace fedling

@@ -1,0 +1,126 @@
+#include <fedling/data/schema.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include <fedling/spec/class_order.hpp>
+#include <fedling/support/text.hpp>
+
+#include "data/columns.hpp"
+
+namespace fedling {
+namespace {
+
+/// Two passes, for the mean and then the deviations: as exact as Welford's method, without its
+/// division for every value.
+std::vector<Moments> moments_of(std::uint32_t rows, std::size_t width, const auto& row_values) {
+    std::vector<Moments> moments(width);
+    for (std::uint32_t row = 0; row < rows; ++row) {
+        const std::span<const float> values = row_values(row);
+        for (std::size_t column = 0; column < width; ++column) {
+            if (!std::isfinite(values[column])) continue;
+            ++moments[column].count;
+            moments[column].mean += values[column];
+        }
+    }
+    for (Moments& column : moments) column.mean /= std::max(static_cast<double>(column.count), 1.0);
+    for (std::uint32_t row = 0; row < rows; ++row) {
+        const std::span<const float> values = row_values(row);
+        for (std::size_t column = 0; column < width; ++column) {
+            const double deviation = values[column] - moments[column].mean;
+            if (std::isfinite(values[column])) moments[column].m2 += deviation * deviation;
+        }
+    }
+    return moments;
+}
+
+std::vector<std::string> classes_in(const Dataset& data) {
+    const Categories& labels = data.table().labels;
+    std::vector<bool> seen(labels.names.size());
+    std::vector<std::string> classes;
+    for (std::uint32_t row = 0; data.has_labels() && row < data.size(); ++row) {
+        const std::uint32_t code = labels.codes[data.table_row(row)];
+        if (!seen[code]) classes.push_back(labels.names[code]);
+        seen[code] = true;
+    }
+    std::ranges::sort(classes, class_precedes);
+    return classes;
+}
+
+std::vector<std::string> choose_classes(const DataSummary& summary, const SchemaRules& rules) {
+    if (!rules.classes.empty()) return rules.classes;
+    if (summary.classes.empty()) throw no_targets(summary.file, Task::classification);
+    const std::size_t expected = class_count(rules.outputs);
+    if (summary.classes.size() == expected) return summary.classes;
+    const std::string units =
+        fmt::format("give the last layer {}", counted(summary.classes.size(), "unit"));
+    throw InputError(
+        {summary.file, "",
+         fmt::format("has {} ({}), but the model's last layer is for {}",
+                     counted(summary.classes.size(), "class"), listed(summary.classes), expected),
+         summary.classes.size() < expected
+             ? "list all the classes in data.classes, or " + units
+             : "check data.target and the labels' spelling, or " + units});
+}
+
+std::vector<Scaling> standardizations(const std::vector<Moments>& moments) {
+    std::vector<Scaling> scalings(moments.size());
+    std::ranges::transform(moments, scalings.begin(), &Moments::standardization);
+    return scalings;
+}
+
+bool is_empty_or(const auto& list, std::size_t size) {
+    return list.empty() || list.size() == size;
+}
+
+}  // namespace
+
+bool fits_inputs(const Schema& schema, std::uint32_t inputs) noexcept {
+    return is_empty_or(schema.columns, inputs) && is_empty_or(schema.fills, inputs) &&
+           (schema.feature_scalings.size() == 1 || is_empty_or(schema.feature_scalings, inputs));
+}
+
+bool fits_outputs(const Schema& schema, std::uint32_t outputs) noexcept {
+    if (!schema.classes.empty()) {
+        return schema.classes.size() == class_count(outputs) && schema.target_scalings.empty();
+    }
+    return is_empty_or(schema.targets, outputs) &&
+           (schema.target_scalings.size() == 1 || is_empty_or(schema.target_scalings, outputs));
+}
+
+DataSummary summarize(const Dataset& data, bool with_moments) {
+    DataSummary summary{.file = data.file(),
+                        .rows = data.size(),
+                        .columns = data.table().columns,
+                        .targets = data.table().target_columns,
+                        .classes = classes_in(data)};
+    if (!with_moments) return summary;
+    std::vector<float> features(data.feature_count());
+    summary.feature_moments = moments_of(data.size(), features.size(), [&](std::uint32_t row) {
+        data.read_features(row, features);
+        return std::span(features);
+    });
+    summary.target_moments = moments_of(data.size(), data.table().target_count,
+                                        [&](std::uint32_t row) { return data.targets(row); });
+    return summary;
+}
+
+Schema make_schema(const DataSummary& summary, const SchemaRules& rules) {
+    Schema schema{.columns = summary.columns, .targets = summary.targets};
+    if (rules.task == Task::classification) schema.classes = choose_classes(summary, rules);
+    if (rules.standardize_features) {
+        schema.feature_scalings = standardizations(summary.feature_moments);
+    } else if (rules.divide_by != 1) {
+        schema.feature_scalings = {{.factor = 1 / rules.divide_by}};
+    }
+    if (rules.standardize_targets)
+        schema.target_scalings = standardizations(summary.target_moments);
+    for (const Moments& column : summary.feature_moments) {
+        if (rules.fill_missing) schema.fills.push_back(static_cast<float>(column.mean));
+    }
+    return schema;
+}
+
+}  // namespace fedling

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include <fedling/job/job.hpp>
+#include <fedling/support/record.hpp>
+
+#include "support/json.hpp"
+
+/// Jobs and their parts to and from JSON. Reading checks keys and types, and throws InputError;
+/// `validate` judges the values.
+namespace fedling {
+
+/// What `data_recipe` sends.
+struct Recipe {
+    std::uint64_t seed = 0;
+    Task task = Task::classification;
+    std::uint32_t inputs = 0;
+    ReadRules data;
+    std::string test_column;
+    std::vector<std::string> test_values;
+    double test_fraction = 0;
+    Partition partition;
+};
+
+[[nodiscard]] Recipe recipe_of(const Job& job);
+/// The recipe's `data`, completed from its other members.
+[[nodiscard]] ReadRules read_rules(const Recipe& recipe);
+
+void read_json(const JsonValue& value, Job& job);
+void read_json(const JsonValue& value, JobModel& model);
+void read_json(const JsonValue& value, Recipe& recipe);
+void read_json(const JsonValue& value, Loss& loss);
+/// Only the members that a job's "data" sets: `target`, `ignore`, `missing` and `csv`.
+void read_json(const JsonValue& value, ReadRules& rules);
+
+[[nodiscard]] Record record_of(const Job& job);
+[[nodiscard]] Record record_of(const JobModel& model);
+[[nodiscard]] Record record_of(const Recipe& recipe);
+[[nodiscard]] Record record_of(const ReadRules& rules);
+
+/// Throws InputError unless `version` is one that this release reads.
+void check_version(std::uint64_t version, std::uint64_t newest, const std::string& file);
+
+}  // namespace fedling

@@ -1,0 +1,145 @@
+#include <fedling/job/job.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fedling/support/files.hpp>
+
+#include "job/fields.hpp"
+
+namespace fedling {
+namespace {
+
+constexpr std::size_t largest_job_bytes = std::size_t{4} << 20;
+
+Milliseconds milliseconds(double seconds) noexcept {
+    // A time that is very short must not become 0, which stands for no limit.
+    return seconds > 0 ? std::max<Milliseconds>(std::llround(seconds * 1e3), 1) : 0;
+}
+
+std::uint32_t outputs_of(const Job& job) {
+    return validate(job.model, job.training.loss, job.source).output.values();
+}
+
+Task task_of(const Job& job) {
+    const bool is_yes_or_no =
+        job.training.loss == Loss::binary_cross_entropy && outputs_of(job) == 1;
+    const bool classifies =
+        is_yes_or_no || !job.data.classes.empty() ||
+        (!job.model.layers.empty() && job.model.layers.back().activation == Activation::softmax);
+    return classifies ? Task::classification : Task::regression;
+}
+
+}  // namespace
+
+TrainingSettings JobTraining::settings() const noexcept {
+    const float usual_rate =
+        optimizer == Optimizer::adam ? 0.001F : TrainingSettings{}.learning_rate;
+    return {.loss = loss,
+            .optimizer = optimizer,
+            .learning_rate = learning_rate.value_or(usual_rate),
+            .batch_size = batch_size,
+            .momentum = momentum,
+            .weight_decay = weight_decay,
+            .beta1 = beta1,
+            .beta2 = beta2,
+            .epsilon = epsilon};
+}
+
+FederationSettings JobFederation::settings() const noexcept {
+    return {.workers = workers,
+            .rounds = rounds,
+            .local_epochs = local_epochs,
+            .fraction = fraction,
+            .strategy = strategy,
+            .weighting = weighting,
+            .codec = codec,
+            .quorum = quorum,
+            .round_deadline = milliseconds(round_deadline),
+            .worker_timeout = milliseconds(worker_timeout),
+            .abandon_after = milliseconds(abandon_after)};
+}
+
+Job load_job(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
+    return parse_job(read_file(path, largest_job_bytes), path, overrides);
+}
+
+Job parse_job(std::string text, const std::filesystem::path& path,
+              const std::vector<std::string>& overrides) {
+    Job job{.source = path.string()};
+    if (text.size() > largest_job_bytes) {
+        throw InputError({job.source, "", "is over 4 MiB, which is too large for a job",
+                          "check that it is the right file"});
+    }
+    text = to_utf8(std::move(text), Encoding::utf8, job.source);
+    read_json(JsonValue::parse(text, job.source, overrides), job);
+    validate(job);
+    return job;
+}
+
+std::string to_json(const Job& job) {
+    Job explicit_job = job;
+    explicit_job.training.learning_rate = job.training.settings().learning_rate;
+    return record_of(explicit_job).json();
+}
+
+Recipe recipe_of(const Job& job) {
+    const JobData& data = job.data;
+    return {.seed = job.seed,
+            .task = task_of(job),
+            .inputs = job.model.input.values(),
+            .data = {.target = data.target,
+                     .ignore = data.ignore,
+                     .missing = data.missing,
+                     .csv = data.csv},
+            .test_column = data.test.column,
+            .test_values = data.test.values,
+            .test_fraction = data.test.last_fraction,
+            .partition = job.federation.partition};
+}
+
+ReadRules read_rules(const Recipe& recipe) {
+    ReadRules rules = recipe.data;
+    rules.task = recipe.task;
+    rules.inputs = recipe.inputs;
+    if (!recipe.test_column.empty()) rules.groups.push_back(recipe.test_column);
+    if (recipe.partition.type == PartitionType::column &&
+        recipe.partition.name != recipe.test_column) {
+        rules.groups.push_back(recipe.partition.name);
+    }
+    return rules;
+}
+
+ReadRules read_rules(const Job& job) {
+    return read_rules(recipe_of(job));
+}
+
+SchemaRules schema_rules(const Job& job) {
+    SchemaRules rules{.task = task_of(job),
+                      .outputs = outputs_of(job),
+                      .standardize_features = job.data.standardize,
+                      .fill_missing = job.data.missing == Missing::mean,
+                      .divide_by = job.data.divide_by};
+    for (const std::string& name : job.data.classes) rules.classes.push_back(canonical_label(name));
+    // Any other activation could not reach a standardised target.
+    rules.standardize_targets = job.data.standardize && rules.task == Task::regression &&
+                                job.model.layers.back().activation == Activation::linear;
+    return rules;
+}
+
+ReadRules with_overrides(ReadRules rules, const std::vector<std::string>& overrides) {
+    const JsonValue root =
+        JsonValue::parse(Record{{"data", record_of(rules)}}.json(), "--set", overrides);
+    root.allow_only({"data"});
+    ReadRules changed;
+    read_json(root.at("data"), changed);
+    validate(changed.csv, "--set");
+    rules.target = std::move(changed.target);
+    rules.ignore = std::move(changed.ignore);
+    rules.missing = changed.missing;
+    rules.csv = std::move(changed.csv);
+    return rules;
+}
+
+}  // namespace fedling

@@ -1,0 +1,157 @@
+#include <fedling/job/job_data.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/spec/limits.hpp>
+#include <fedling/support/text.hpp>
+
+#include "job/fields.hpp"
+
+namespace fedling {
+namespace {
+
+constexpr std::size_t largest_recipe_bytes = std::size_t{4} << 20;
+
+Split cut_test_slice(const Recipe& recipe, const Dataset& data) {
+    if (!recipe.test_column.empty()) {
+        return split_by_column(data, recipe.test_column, recipe.test_values);
+    }
+    if (recipe.test_fraction != 0) return split_last(data, recipe.test_fraction);
+    return {data, {}};
+}
+
+void require_training_rows(const Dataset& train, const Dataset& all) {
+    if (!train.empty()) return;
+    throw InputError({all.file(), "", "has no rows left to train on outside the test set",
+                      "choose fewer rows in data.test"});
+}
+
+/// Cuts out a job's own test slice, which unlike a worker's must not be empty.
+Split cut_test_slice(const Job& job, const Dataset& data) {
+    Split split = cut_test_slice(recipe_of(job), data);
+    if (job.data.test.is_slice() && split.test.empty()) {
+        throw InputError({data.file(), "", "has none of the rows that data.test asks for",
+                          "check its values, or raise its last_fraction"});
+    }
+    return split;
+}
+
+Dataset read_training_files(const Job& job) {
+    if (job.data.train.empty()) {
+        throw InputError({job.source, "data.train", "is missing",
+                          R"(name the training data, as in "train": {"file": "data.csv"})"});
+    }
+    std::vector<Dataset> parts;
+    for (const DataFile& source : job.data.train) {
+        parts.push_back(read_dataset(source, read_rules(job)));
+    }
+    return concatenate(parts);
+}
+
+Dataset read_test_file(const Job& job) {
+    ReadRules rules = read_rules(job);
+    rules.purpose = Purpose::testing;
+    return read_dataset({job.data.test.file, job.data.test.labels}, rules);
+}
+
+Recipe parse_recipe(std::string_view text) {
+    const std::string name = "the leader's data recipe";
+    if (text.size() > largest_recipe_bytes) {
+        throw InputError({name, "", fmt::format("is larger than {} bytes", largest_recipe_bytes),
+                          "shorten the lists under the job's \"data\""});
+    }
+    Recipe recipe;
+    read_json(JsonValue::parse(text, name), recipe);
+    validate(recipe.data.csv, name);
+    return recipe;
+}
+
+Dataset select_rows(Recipe recipe, const Dataset& data, std::optional<Shard> shard) {
+    // A device's own file may lack the column that tells apart the devices in a pooled one.
+    const auto& groups = data.table().groups;
+    if (!shard && std::ranges::count(groups, recipe.test_column, &Categories::column) == 0) {
+        recipe.test_column.clear();
+    }
+    Dataset train = cut_test_slice(recipe, data).train;
+    require_training_rows(train, data);
+    if (!shard || recipe.partition.type == PartitionType::files) return train;
+    if (shard->index >= shard->count) {
+        throw InputError(
+            {.cause = fmt::format("there is no shard {} of {}", shard->index, shard->count),
+             .fix = "number the shards from 0"});
+    }
+    return partition(train, recipe.partition, shard->count, recipe.seed)[shard->index];
+}
+
+}  // namespace
+
+Split load_data(const Job& job) {
+    validate(job);
+    return load_data(job, read_training_files(job));
+}
+
+Split load_data(const Job& job, const Dataset& data) {
+    validate(job);
+    check_shape(data, job.model.input);
+    Split split = cut_test_slice(job, data);
+    require_training_rows(split.train, data);
+    if (!job.data.test.file.empty()) split.test = read_test_file(job);
+    return split;
+}
+
+Dataset load_test_set(const Job& job) {
+    validate(job);
+    if (!job.data.test.file.empty()) return read_test_file(job);
+    const auto is_here = [](const DataFile& source) {
+        std::error_code ignored;
+        return std::filesystem::exists(source.file, ignored) &&
+               (source.labels.empty() || std::filesystem::exists(source.labels, ignored));
+    };
+    const auto& files = job.data.train;
+    if (!job.data.test.is_slice() || files.empty() || !std::ranges::all_of(files, is_here))
+        return {};
+    return cut_test_slice(job, read_training_files(job)).test;
+}
+
+std::vector<Dataset> partition(const Job& job, const Dataset& train) {
+    return partition(train, job.federation.partition, job.federation.workers, job.seed);
+}
+
+Shard parse_shard(std::string_view text) {
+    const auto read = [](std::string_view digits, std::uint32_t& number) {
+        const char* const end = digits.data() + digits.size();
+        const auto result = std::from_chars(digits.data(), end, number);
+        return result.ec == std::errc{} && result.ptr == end;
+    };
+    Shard shard;
+    const std::size_t slash = text.find('/');
+    if (slash != std::string_view::npos && read(text.substr(0, slash), shard.index) &&
+        read(text.substr(slash + 1), shard.count) && shard.index < shard.count &&
+        shard.count <= limits::workers) {
+        return shard;
+    }
+    throw InputError({"", "--shard", in_quotes(text) + " is not a shard",
+                      "write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3"});
+}
+
+std::string data_recipe(const Job& job) {
+    return record_of(recipe_of(job)).json();
+}
+
+Dataset load_worker_data(std::string_view recipe, const DataFile& source,
+                         std::optional<Shard> shard, const std::vector<std::string>& overrides) {
+    const Recipe parsed = parse_recipe(recipe);
+    const Dataset data = read_dataset(source, with_overrides(read_rules(parsed), overrides));
+    return select_rows(parsed, data, shard);
+}
+
+Dataset select_worker_data(std::string_view recipe, const Dataset& data,
+                           std::optional<Shard> shard) {
+    return select_rows(parse_recipe(recipe), data, shard);
+}
+
+}  // namespace fedling

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include "job/fields.hpp"
+
+/// The vocabulary of job files. Each structure lists its keys once, for reading and writing alike:
+/// `visit(key, member)` for an optional key, and `visit.required(key, member)`.
+namespace fedling::keys {
+
+inline constexpr std::uint64_t job_version = 1;
+inline constexpr std::uint64_t recipe_version = 1;
+
+/// The names of an enum's values, in their order.
+template <typename... Names>
+constexpr auto in_order(Names... names) {
+    return std::array{std::string_view(names)...};
+}
+
+constexpr auto names(LayerType /*tag*/) {
+    return in_order("dense", "conv2d", "max_pool2d", "average_pool2d", "flatten", "dropout");
+}
+constexpr auto names(Activation /*tag*/) {
+    return in_order("linear", "relu", "sigmoid", "tanh", "softmax");
+}
+constexpr auto names(Padding /*tag*/) {
+    return in_order("valid", "same");
+}
+constexpr auto names(Initializer /*tag*/) {
+    return in_order("glorot_uniform", "glorot_normal", "he_uniform", "he_normal");
+}
+constexpr auto names(Loss /*tag*/) {
+    return in_order("cross_entropy", "binary_cross_entropy", "mean_squared_error");
+}
+constexpr auto names(Optimizer /*tag*/) {
+    return in_order("sgd", "adam");
+}
+constexpr auto names(StrategyType /*tag*/) {
+    return in_order("fedavg", "replace");
+}
+constexpr auto names(Weighting /*tag*/) {
+    return in_order("examples", "equal");
+}
+constexpr auto names(CodecType /*tag*/) {
+    return in_order("float32");
+}
+constexpr auto names(PartitionType /*tag*/) {
+    return in_order("iid", "shards", "dirichlet", "files", "column");
+}
+constexpr auto names(Task /*tag*/) {
+    return in_order("classification", "regression");
+}
+constexpr auto names(Missing /*tag*/) {
+    return in_order("error", "drop", "mean");
+}
+constexpr auto names(Encoding /*tag*/) {
+    return in_order("utf-8", "utf-16", "latin-1", "windows-1252", "utf-32");
+}
+
+/// `Type`, const or not.
+template <typename Actual, typename Type>
+concept Is = std::same_as<std::remove_const_t<Actual>, Type>;
+
+void fields(auto& visit, Is<Layer> auto& layer) {
+    visit.required("type", layer.type);
+    const bool is_conv = layer.type == LayerType::conv2d;
+    const bool is_pool =
+        layer.type == LayerType::max_pool2d || layer.type == LayerType::average_pool2d;
+    if (layer.type == LayerType::dense) visit.required("units", layer.units);
+    if (layer.type == LayerType::dropout) visit.required("rate", layer.rate);
+    if (is_conv) {
+        visit.required("filters", layer.units);
+        visit.required("kernel", layer.window);
+    }
+    if (is_pool) visit("size", layer.window);
+    if (is_conv || is_pool) {
+        visit("stride", layer.stride);
+        visit("padding", layer.padding);
+    }
+    if (is_conv || layer.type == LayerType::dense) {
+        visit("activation", layer.activation);
+        visit("bias", layer.bias);
+        visit("initializer", layer.initializer);
+    }
+}
+
+void fields(auto& visit, Is<JobModel> auto& model) {
+    visit.required("input", model.input);
+    visit.required("layers", model.layers);
+}
+
+void fields(auto& visit, Is<DataFile> auto& source) {
+    visit("file", source.file);
+    visit("labels", source.labels);
+}
+
+void fields(auto& visit, Is<JobTest> auto& test) {
+    visit("file", test.file);
+    visit("labels", test.labels);
+    visit("column", test.column);
+    visit("values", test.values);
+    visit("last_fraction", test.last_fraction);
+}
+
+void reading_fields(auto& visit, auto& data) {
+    visit("target", data.target);
+    visit("ignore", data.ignore);
+    visit("missing", data.missing);
+    visit("columns", data.csv.columns);
+    visit("header", data.csv.header);
+    visit("delimiter", data.csv.delimiter);
+    visit("decimal", data.csv.decimal);
+    visit("skip_lines", data.csv.skip_lines);
+    visit("encoding", data.csv.encoding);
+}
+
+void fields(auto& visit, Is<ReadRules> auto& rules) {
+    reading_fields(visit, rules);
+}
+
+void fields(auto& visit, Is<JobData> auto& data) {
+    visit("train", data.train);
+    visit("test", data.test);
+    visit("classes", data.classes);
+    visit("standardize", data.standardize);
+    visit("divide_by", data.divide_by);
+    reading_fields(visit, data);
+}
+
+void fields(auto& visit, Is<JobTraining> auto& training) {
+    visit("loss", training.loss);
+    visit("optimizer", training.optimizer);
+    visit("learning_rate", training.learning_rate);
+    visit("batch_size", training.batch_size);
+    visit("epochs", training.epochs);
+    visit("momentum", training.momentum);
+    visit("weight_decay", training.weight_decay);
+    visit("beta1", training.beta1);
+    visit("beta2", training.beta2);
+    visit("epsilon", training.epsilon);
+}
+
+/// All keys go with any type, so that `--set federation.partition.type=iid` works on any job.
+void fields(auto& visit, Is<Partition> auto& partition) {
+    visit("type", partition.type);
+    visit("per_worker", partition.per_worker);
+    visit("alpha", partition.alpha);
+    visit("name", partition.name);
+}
+
+void fields(auto& visit, Is<JobFederation> auto& federation) {
+    visit("workers", federation.workers);
+    visit("rounds", federation.rounds);
+    visit("local_epochs", federation.local_epochs);
+    visit("fraction", federation.fraction);
+    visit("strategy", federation.strategy);
+    visit("weighting", federation.weighting);
+    visit("codec", federation.codec);
+    visit("quorum", federation.quorum);
+    visit("round_deadline", federation.round_deadline);
+    visit("worker_timeout", federation.worker_timeout);
+    visit("abandon_after", federation.abandon_after);
+    visit("partition", federation.partition);
+}
+
+void fields(auto& visit, Is<Job> auto& job) {
+    visit.version(job_version);
+    visit("seed", job.seed);
+    visit.required("model", job.model);
+    visit("data", job.data);
+    visit("training", job.training);
+    visit("federation", job.federation);
+}
+
+void fields(auto& visit, Is<Recipe> auto& recipe) {
+    visit.version(recipe_version);
+    visit.required("seed", recipe.seed);
+    visit.required("task", recipe.task);
+    visit.required("inputs", recipe.inputs);
+    visit("data", recipe.data);
+    visit("test_column", recipe.test_column);
+    visit("test_values", recipe.test_values);
+    visit("test_fraction", recipe.test_fraction);
+    visit("partition", recipe.partition);
+}
+
+}  // namespace fedling::keys

@@ -1,0 +1,134 @@
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+
+#include <fedling/job/job.hpp>
+#include <fedling/spec/limits.hpp>
+#include <fedling/support/model_fault.hpp>
+#include <fedling/support/text.hpp>
+
+namespace fedling {
+namespace {
+
+[[noreturn]] void refuse(const ModelFault& fault, const std::string& file) {
+    Diagnosis diagnosis = describe(fault);
+    diagnosis.file = file;
+    throw InputError(diagnosis);
+}
+
+class JobChecker {
+public:
+    explicit JobChecker(const Job& job) : job_(job) {}
+
+    void check_training() const {
+        if (const auto fault = check(job_.training.settings(), job_.model.architecture())) {
+            refuse(*fault, job_.source);
+        }
+        within("training.epochs", job_.training.epochs, 1, most_passes);
+    }
+
+    void check_files() const {
+        for (const DataFile& source : job_.data.train) {
+            require(!source.file.empty(), "data.train", "names no file", R"(add "file")");
+        }
+        const JobTest& test = job_.data.test;
+        const int kinds = (test.file.empty() ? 0 : 1) + (test.column.empty() ? 0 : 1) +
+                          (test.last_fraction == 0 ? 0 : 1);
+        require(kinds <= 1, "data.test", "asks for more than one test set",
+                R"(keep one of "file", "column" and "last_fraction")");
+        require(test.labels.empty() || !test.file.empty(), "data.test", "has labels but no file",
+                R"(add "file")");
+        require(test.column.empty() == test.values.empty(), "data.test",
+                R"(needs "column" and "values" together)",
+                R"(write it as in {"column": "subject", "values": [2, 4]})");
+        require(test.last_fraction >= 0 && test.last_fraction < 1, "data.test.last_fraction",
+                "must be at least 0 and below 1", "use 0.2 to test on the last fifth");
+        validate(job_.data.csv, job_.source);
+        const float factor = 1 / job_.data.divide_by;
+        require(std::isfinite(factor) && factor > 0, "data.divide_by", "must be above 0",
+                "use 255 for 8-bit images");
+    }
+
+    void check_classes(std::uint32_t outputs) const {
+        const SchemaRules rules = schema_rules(job_);
+        require(rules.task == Task::regression || outputs <= limits::classes, "model.layers",
+                fmt::format("ends in more than {} classes", limits::classes), "use fewer");
+        if (rules.classes.empty()) return;
+        require(rules.classes.size() == class_count(outputs), "data.classes",
+                fmt::format("lists {}, but the model's last layer is for {}",
+                            counted(rules.classes.size(), "class"), class_count(outputs)),
+                "give the last layer a unit for each class");
+        std::set<std::string> seen;
+        for (const std::string& name : rules.classes) {
+            require(seen.insert(name).second, "data.classes",
+                    fmt::format("lists {} twice", in_quotes(name)), "remove one");
+            require(!name.empty() && name.size() <= limits::label_bytes && is_utf8(name),
+                    "data.classes", fmt::format("{} cannot name a class", in_quotes(name)),
+                    fmt::format("use 1 to {} bytes of UTF-8", limits::label_bytes));
+        }
+    }
+
+    void check_federation() const {
+        const JobFederation& federation = job_.federation;
+        within("federation.workers", federation.workers, 1, limits::workers);
+        within("federation.rounds", federation.rounds, 1, most_passes);
+        within("federation.local_epochs", federation.local_epochs, 1, most_passes);
+        share("federation.fraction", federation.fraction);
+        share("federation.quorum", federation.quorum);
+        within("federation.round_deadline", federation.round_deadline, 0, most_seconds);
+        within("federation.worker_timeout", federation.worker_timeout, 0.001, most_seconds);
+        within("federation.abandon_after", federation.abandon_after, 0.001, most_seconds);
+
+        const Partition& partition = federation.partition;
+        within("federation.partition.per_worker", partition.per_worker, 1, limits::rows);
+        require(partition.alpha > 0 && partition.alpha <= largest_alpha,
+                "federation.partition.alpha",
+                fmt::format("must be above 0, and at most {}", largest_alpha), "try 0.5");
+        require(partition.type != PartitionType::column || !partition.name.empty(),
+                "federation.partition", "names no column",
+                R"(write it as in {"type": "column", "name": "subject"})");
+    }
+
+private:
+    static constexpr double most_passes = 1e9;
+    static constexpr double most_seconds = 1e9;
+
+    void require(bool condition, const char* key, const std::string& cause,
+                 const std::string& fix) const {
+        if (!condition) throw InputError({job_.source, key, cause, fix});
+    }
+
+    void within(const char* key, double value, double least, double most) const {
+        require(value >= least && value <= most, key, fmt::format("is {}", value),
+                fmt::format("use a value from {} to {}", least, most));
+    }
+
+    void share(const char* key, float value) const {
+        require(value > 0 && value <= 1, key, fmt::format("is {}", value),
+                "use a share above 0, and at most 1");
+    }
+
+    const Job& job_;
+};
+
+}  // namespace
+
+ModelSizes validate(const JobModel& model, Loss loss, const std::string& file) {
+    const auto sizes = measure(model.architecture());
+    if (!sizes) refuse(sizes.fault(), file);
+    if (const auto fault = check(loss, model.architecture())) refuse(*fault, file);
+    return *sizes;
+}
+
+ModelSizes validate(const Job& job) {
+    const ModelSizes sizes = validate(job.model, job.training.loss, job.source);
+    const JobChecker checker(job);
+    checker.check_training();
+    checker.check_files();
+    checker.check_classes(sizes.output.values());
+    checker.check_federation();
+    return sizes;
+}
+
+}  // namespace fedling

@@ -1,0 +1,148 @@
+#include <fedling/runtime/model.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fedling/nn/predictor.hpp>
+#include <fedling/support/files.hpp>
+#include <fedling/support/model_fault.hpp>
+
+namespace fedling {
+namespace {
+
+/// A predictor and its memory.
+class Inference {
+public:
+    Inference(const ModelFile& model, std::uint32_t rows, Executor* executor)
+        : plan_(plan_for(model, rows)),
+          arena_(plan_.arena_bytes),
+          predictor_(plan_, model.parameters, arena_, executor) {}
+
+    [[nodiscard]] Score score(const SampleSource& samples, Loss loss) {
+        return predictor_.evaluate(samples, loss);
+    }
+
+    /// Before the targets' scaling is undone.
+    [[nodiscard]] Predictions outputs(const SampleSource& samples) {
+        Predictions result{samples.size(), plan_.outputs};
+        result.values.resize(std::size_t{result.rows} * result.columns);
+        predictor_.predict(samples, 0, result.values);
+        return result;
+    }
+
+private:
+    static Plan plan_for(const ModelFile& model, std::uint32_t rows) {
+        const auto plan = plan_inference(model.model.architecture(), std::clamp(rows, 1U, 1024U));
+        if (!plan) throw InputError(describe(plan.fault()));
+        return *plan;
+    }
+
+    Plan plan_;
+    std::vector<std::byte> arena_;
+    Predictor predictor_;
+};
+
+double rmse_of(const Predictions& outputs, const SampleSource& samples, const ModelFile& model) {
+    std::vector<float> scratch(model.model.input.values() + outputs.columns);
+    double sum = 0;
+    for (std::uint32_t row = 0; row < outputs.rows; ++row) {
+        const std::span<const float> targets = samples.read(row, scratch).targets;
+        for (std::size_t column = 0; column < targets.size(); ++column) {
+            const double error = (static_cast<double>(outputs[row][column]) - targets[column]) /
+                                 scaling_of(model.schema.target_scalings, column).factor;
+            sum += error * error;
+        }
+    }
+    return std::sqrt(sum / static_cast<double>(outputs.values.size()));
+}
+
+ModelFile contents_of(const Job& job, Schema schema, std::vector<float> parameters) {
+    const JobData& data = job.data;
+    // Names hold in a file whose columns are in another order; numbers and "the last" do not.
+    ReadRules reading{.target = schema.targets.empty() ? data.target : schema.targets,
+                      .ignore = data.ignore,
+                      .missing = data.missing,
+                      .csv = data.csv};
+    return {job.model, job.training.loss, std::move(schema), std::move(reading),
+            std::move(parameters)};
+}
+
+}  // namespace
+
+Record Evaluation::record() const {
+    Record result{{"test_examples", examples}, {"test_loss", loss}};
+    if (accuracy) result.add("test_accuracy", *accuracy);
+    if (rmse) result.add("test_rmse", *rmse);
+    return result;
+}
+
+Model::Model(ModelFile contents)
+    : contents_(std::move(contents)), outputs_(validate(contents_).output.values()) {}
+
+Model::Model(const Job& job, Schema schema, std::vector<float> parameters)
+    : Model(contents_of(job, std::move(schema), std::move(parameters))) {}
+
+Model Model::load(const std::filesystem::path& path) {
+    constexpr std::size_t largest_model_bytes = std::size_t{1} << 30;
+    std::error_code ignored;
+    const auto file = std::filesystem::is_directory(path, ignored) ? path / model_file_name : path;
+    return Model(decode_model_file(read_file(file, largest_model_bytes), file.string()));
+}
+
+void Model::save(const std::filesystem::path& path) const {
+    replace_file(path, bytes_of(encode_model_file(contents_)));
+}
+
+Dataset Model::read(const DataFile& source, Purpose purpose,
+                    const std::vector<std::string>& overrides) const {
+    ReadRules rules = with_overrides(contents_.reading, overrides);
+    rules.task = schema().classes.empty() ? Task::regression : Task::classification;
+    rules.features = schema().columns;
+    rules.inputs = contents_.model.input.values();
+    rules.purpose = purpose;
+    return read_dataset(source, rules);
+}
+
+Predictions Model::predict(const Dataset& data, Executor* executor) const {
+    if (data.empty()) return {.columns = outputs_};
+    const DatasetSource samples(data, schema(), contents_.model.input, 0);
+    Predictions result = Inference(contents_, data.size(), executor).outputs(samples);
+    float* value = result.values.data();
+    for (std::uint32_t row = 0; row < result.rows; ++row) {
+        for (std::uint32_t column = 0; column < result.columns; ++column, ++value) {
+            *value = scaling_of(schema().target_scalings, column).undo(*value);
+            if (std::isfinite(*value)) continue;
+            throw data.error_at(row, "makes the model overflow", "check the row for huge values");
+        }
+    }
+    return result;
+}
+
+std::vector<std::string> Model::classify(const Dataset& data, Executor* executor) const {
+    if (schema().classes.empty()) {
+        throw InputError({.cause = "a regression model has no classes", .fix = "call predict"});
+    }
+    const Predictions outputs = predict(data, executor);
+    std::vector<std::string> names(outputs.rows);
+    for (std::size_t row = 0; row < names.size(); ++row) {
+        names[row] = schema().classes[predicted_class(outputs[row])];
+    }
+    return names;
+}
+
+Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
+    if (data.empty()) throw InputError({.cause = "there are no rows to evaluate the model on"});
+    const DatasetSource samples(data, schema(), contents_.model.input, outputs_);
+    Inference inference(contents_, data.size(), executor);
+    const Score score = inference.score(samples, contents_.loss);
+    Evaluation result{.examples = score.samples, .loss = score.loss()};
+    if (schema().classes.empty()) {
+        result.rmse = rmse_of(inference.outputs(samples), samples, contents_);
+    } else {
+        result.accuracy = score.accuracy();
+    }
+    return result;
+}
+
+}  // namespace fedling

@@ -1,0 +1,140 @@
+#include <fedling/runtime/train.hpp>
+
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/job/job_data.hpp>
+#include <fedling/nn/initialize.hpp>
+#include <fedling/nn/trainer.hpp>
+#include <fedling/runtime/run_directory.hpp>
+#include <fedling/support/model_fault.hpp>
+#include <fedling/support/thread_pool.hpp>
+
+namespace fedling {
+namespace {
+
+Plan plan_for(const Job& job) {
+    validate(job);
+    const auto plan = plan_training(job.model.architecture(), job.training.settings());
+    if (!plan) throw InputError(describe(plan.fault()));
+    return *plan;
+}
+
+Schema schema_for(const Job& job, const Dataset& train) {
+    if (train.empty()) throw InputError({.cause = "there are no rows to train on"});
+    check_shape(train, job.model.input);
+    const SchemaRules rules = schema_rules(job);
+    return make_schema(summarize(train, rules.needs_moments()), rules);
+}
+
+Record record_of(const EpochReport& report) {
+    Record line{{"epoch", report.epoch}, {"train_loss", report.train_loss}};
+    if (report.train_accuracy) line.add("train_accuracy", *report.train_accuracy);
+    if (report.test) line.add(report.test->record());
+    return line.add("seconds", report.seconds);
+}
+
+class Training {
+public:
+    /// Checks all the input, so that a mistake in it touches no file.
+    Training(const Job& job, const Split& data, const TrainOptions& options)
+        : job_(job),
+          data_(data),
+          options_(options),
+          plan_(plan_for(job)),
+          schema_(schema_for(job, data.train)),
+          samples_(data.train, schema_, job.model.input, plan_.outputs),
+          parameters_(plan_.parameters),
+          arena_(plan_.arena_bytes),
+          pool_(options.threads) {
+        if (!data.test.empty()) {
+            static_cast<void>(DatasetSource(data.test, schema_, job.model.input, plan_.outputs));
+        }
+    }
+
+    TrainResult run() {
+        std::optional<RunDirectory> directory;
+        if (!options_.out.empty()) {
+            using Existing = RunDirectory::Existing;
+            directory.emplace(options_.out,
+                              options_.overwrite ? Existing::overwrite : Existing::refuse);
+        }
+        initialize_parameters(plan_.architecture, job_.seed, parameters_);
+        Trainer trainer(plan_, parameters_, arena_, &pool_);
+        const auto start = std::chrono::steady_clock::now();
+        EpochReport report;
+        for (std::uint32_t epoch = 1; epoch <= job_.training.epochs; ++epoch) {
+            report = train_epoch(trainer, epoch);
+            report.seconds =
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            if (directory) directory->add_metrics(record_of(report));
+            if (options_.on_epoch) options_.on_epoch(report);
+        }
+
+        TrainResult result{Model(job_, schema_, parameters_), report.test};
+        result.summary = summary_of(result.model, samples_.size(), report.test);
+        result.summary.add("epochs", report.epoch).add("train_loss", report.train_loss);
+        result.summary.add("seconds", report.seconds);
+        if (const auto notes = notes_of(data_); !notes.empty()) result.summary.add("notes", notes);
+        if (directory) directory->finish(result.model, result.summary);
+        return result;
+    }
+
+private:
+    EpochReport train_epoch(Trainer& trainer, std::uint32_t epoch) {
+        constexpr std::uint32_t slice_rows = 2048;
+        trainer.begin_epoch(samples_, derive_seed(derive_seed(job_.seed, "epoch"), epoch));
+        for (auto state = Trainer::State::running; state != Trainer::State::finished;) {
+            state = trainer.advance(slice_rows);
+            if (state == Trainer::State::diverged) throw divergence(epoch);
+            if (!options_.on_progress) continue;
+            const double share = static_cast<double>(trainer.score().samples) / samples_.size();
+            options_.on_progress((epoch - 1 + share) / job_.training.epochs);
+        }
+        EpochReport report{.epoch = epoch, .train_loss = trainer.score().loss()};
+        if (!schema_.classes.empty()) report.train_accuracy = trainer.score().accuracy();
+        if (!data_.test.empty()) {
+            report.test = Model(job_, schema_, parameters_).evaluate(data_.test, &pool_);
+            if (!std::isfinite(report.test->loss)) throw divergence(epoch);
+        }
+        return report;
+    }
+
+    [[nodiscard]] RunError divergence(std::uint32_t epoch) const {
+        std::string fix =
+            fmt::format("lower training.learning_rate from {}", plan_.settings.learning_rate);
+        if (schema_.feature_scalings.empty()) fix += ", or set data.standardize to true";
+        return RunError(
+            {job_.source, fmt::format("epoch {}", epoch),
+             "training diverged: the loss became NaN or infinite, so no model was saved", fix});
+    }
+
+    const Job& job_;
+    const Split& data_;
+    const TrainOptions& options_;
+    Plan plan_;
+    Schema schema_;
+    DatasetSource samples_;
+    std::vector<float> parameters_;
+    std::vector<std::byte> arena_;
+    ThreadPool pool_;
+};
+
+}  // namespace
+
+TrainResult train(const Job& job, const TrainOptions& options) {
+    return train(job, load_data(job), options);
+}
+
+TrainResult train(const Job& job, const Dataset& data, const TrainOptions& options) {
+    return train(job, load_data(job, data), options);
+}
+
+TrainResult train(const Job& job, const Split& data, const TrainOptions& options) {
+    return Training(job, data, options).run();
+}
+
+}  // namespace fedling
