@@ -22,3 +22,4 @@ function(fedling_add_test name)
 endfunction()
 
 add_subdirectory(spec)
+add_subdirectory(link)

@@ -1,1 +1,5 @@
 target_sources(fedling_fedling PRIVATE model.cpp predictions.cpp run_directory.cpp train.cpp)
+target_sources(fedling_fedling PRIVATE
+  debug_lines.cpp descriptor_connection.cpp event_loop.cpp key.cpp keyring.cpp link_wording.cpp
+  network.cpp peer.cpp private_file.cpp pump.cpp site.cpp transport.cpp url.cpp)
+target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

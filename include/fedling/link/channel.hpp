@@ -27,11 +27,10 @@ public:
 
     /// For a handler that is closing: it is given no more input.
     void stop_receiving() noexcept { receiving_ = false; }
-    void stop_sending() noexcept { sending_ = false; }
 
-    [[nodiscard]] bool is_greeting() const noexcept { return state_ == State::greeting; }
     [[nodiscard]] bool is_open() const noexcept { return state_ == State::open; }
     [[nodiscard]] bool has_ended() const noexcept { return state_ == State::ended; }
+    [[nodiscard]] bool met_mismatch() const noexcept { return met_mismatch_; }
     [[nodiscard]] RecordReader& records() noexcept { return records_; }
     [[nodiscard]] const RecordReader& records() const noexcept { return records_; }
 
@@ -49,7 +48,7 @@ private:
     RecordReader records_;
     State state_ = State::ended;
     bool receiving_ = false;
-    bool sending_ = false;
+    bool met_mismatch_ = false;
 };
 
 }  // namespace fedling::link

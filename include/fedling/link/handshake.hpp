@@ -51,12 +51,25 @@ private:
         failed
     };
 
+    /// The last byte of a header: how the stream is protected, or why the leader refuses it.
+    enum class Code : std::uint8_t {
+        plain,
+        keyed,
+        wrong_version,
+        key_required,
+        leader_has_no_key,
+        wrong_key,
+        revoked,
+    };
+
     static constexpr std::size_t header_bytes = 6;
-    static constexpr std::size_t keyed_bytes = noise_message_bytes + sizeof(std::uint16_t);
+    static constexpr std::size_t keyed_bytes = noise_overhead_bytes + sizeof(std::uint16_t);
 
     void greet() noexcept;
     void read_part() noexcept;
     void read_header() noexcept;
+    void read_worker_code(Code code) noexcept;
+    void read_leader_code(Code code) noexcept;
     void read_name_size() noexcept;
     void read_greeting() noexcept;
     void read_answer() noexcept;
@@ -64,10 +77,11 @@ private:
     [[nodiscard]] bool begin_noise(Bytes prologue, const Secret& shared) noexcept;
     [[nodiscard]] bool write_noise() noexcept;
     [[nodiscard]] bool read_noise() noexcept;
-    void write_header(std::uint8_t code) noexcept;
+    void write_header(Code code) noexcept;
+    void queue(Bytes bytes) noexcept;
     void await(State state, std::size_t bytes) noexcept;
     void fail(LinkEnd end) noexcept;
-    void refuse(LinkEnd end) noexcept;
+    void refuse(LinkEnd end, Code code) noexcept;
 
     const LinkKey* key_;
     Entropy* entropy_;

@@ -6,13 +6,11 @@
 #include <fedling/link/framing.hpp>
 #include <fedling/link/packet.hpp>
 #include <fedling/link/receive_window.hpp>
+#include <fedling/link/records.hpp>
 #include <fedling/link/send_window.hpp>
 #include <fedling/link/settings.hpp>
 
 namespace fedling::link {
-
-inline constexpr std::size_t tag_bytes = 16;
-inline constexpr std::size_t record_overhead_bytes = 2 + tag_bytes;
 
 /// The sizes that follow from a session's settings. Those of unused layers are 0.
 struct Layout {

@@ -9,14 +9,16 @@
 /// Noise_NNpsk0_25519_ChaChaPoly_SHA256.
 namespace fedling::link {
 
+inline constexpr std::size_t tag_bytes = 16;
+
 /// One direction of an encrypted channel.
 struct Cipher {
     Secret key{};
     std::uint64_t nonce = 0;
 };
 
-/// Both of the pattern's messages are an ephemeral key and the tag of an empty payload.
-inline constexpr std::size_t noise_message_bytes = 48;
+/// What each handshake message adds to its payload: an ephemeral key before, and a tag after.
+inline constexpr std::size_t noise_overhead_bytes = sizeof(Secret) + tag_bytes;
 
 /// The initiator calls `write` then `read`; the responder `read` then `write`. Both then `split`.
 class NoiseHandshake {

@@ -35,7 +35,6 @@ public:
 
 private:
     [[nodiscard]] MutableBytes slot(std::size_t offset) const noexcept;
-    void ack_soon(Instant now) noexcept;
 
     MutableBytes memory_;  // A ring of slots, each a length and a payload.
     Instant ack_at_ = never;

@@ -12,6 +12,7 @@
 namespace fedling::link {
 
 inline constexpr std::size_t record_header_bytes = 2;
+inline constexpr std::size_t record_overhead_bytes = record_header_bytes + tag_bytes;
 
 /// Turns the payload that lies `record_header_bytes` into `record` into a record. Returns its size.
 std::size_t seal_record(const Crypto& crypto, Cipher& cipher, MutableBytes record,

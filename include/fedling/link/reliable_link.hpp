@@ -24,7 +24,8 @@ public:
     };
 
     /// `memory` starts with the layout's two windows.
-    ReliableLink(const LinkSettings& settings, const Layout& layout, MutableBytes memory) noexcept;
+    ReliableLink(const LinkSettings& settings, const Layout& layout, MutableBytes memory,
+                 Instant now) noexcept;
 
     [[nodiscard]] Change receive(Bytes packet, Instant now) noexcept;
     /// Writes one packet, if one is due, and returns its size.
@@ -50,9 +51,9 @@ private:
     [[nodiscard]] Change receive_control(const ControlPacket& packet, Instant now) noexcept;
     [[nodiscard]] Change receive_as_worker(const ControlPacket& packet, Instant now) noexcept;
     [[nodiscard]] Change receive_as_leader(const ControlPacket& packet, Instant now) noexcept;
-    [[nodiscard]] Change mismatch(const LinkFault& fault) noexcept;
-    void begin_stream(const ControlPacket& peer, State state, Instant now) noexcept;
-    void search(Instant from) noexcept;
+    [[nodiscard]] Change lose_stream(const LinkFault& fault, Instant now) noexcept;
+    void begin_stream(const ControlPacket& peer, State state) noexcept;
+    void search(Instant now, Milliseconds pause) noexcept;
     [[nodiscard]] ControlPacket control(ControlKind kind, Epochs epochs) const noexcept;
     [[nodiscard]] std::uint32_t new_epoch(Instant now) noexcept;
 
@@ -66,7 +67,7 @@ private:
 
     State state_ = State::searching;
     std::uint8_t beacons_ = 0;
-    bool beacon_due_ = true;
+    bool beacon_due_ = false;
     Instant beacon_at_ = never;
     Epochs epochs_;
     Epochs offer_;  // A leader's, to a worker that has not yet confirmed it.

@@ -55,7 +55,7 @@ private:
     [[nodiscard]] DataPacket send(std::size_t offset, Instant now) noexcept;
     void release(std::uint32_t packets) noexcept;
     void measure(std::uint16_t echo, Instant now) noexcept;
-    void find_losses(std::uint16_t echo, std::uint32_t arrived) noexcept;
+    void find_losses(std::uint16_t echo) noexcept;
 
     // [begin_, unsent_) is in packets, [unsent_, end_) is waiting to be.
     MutableBytes memory_;
@@ -77,6 +77,7 @@ private:
     bool reorders_ = false;
 
     std::uint16_t stamp_ = 0;
+    std::uint16_t newest_echo_ = 0;
     std::uint16_t timed_stamp_ = 0;
     Instant timed_at_ = never;
     Instant timeout_at_ = never;

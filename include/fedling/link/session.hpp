@@ -79,12 +79,14 @@ private:
     [[nodiscard]] std::size_t transmit_packet(MutableBytes output, Instant now) noexcept;
     void begin_stream(Instant now) noexcept;
     void end_stream(LinkEnd why, Instant now) noexcept;
-    void follow_channel(Instant now) noexcept;
+    void settle(Instant now) noexcept;
+    void note_progress(Instant now) noexcept;
 
     LinkHandler& handler_;
     link::Channel channel_;
     std::optional<link::ReliableLink> link_;
     std::optional<link::FrameReader> frames_;
+    Instant last_turn_;
     Instant give_up_at_ = never;  // On a handshake, or on a flush that makes no progress.
     std::uint16_t output_bytes_;
     State state_ = State::idle;

@@ -39,17 +39,18 @@ public:
     void save(const std::filesystem::path& file) const;
 
     [[nodiscard]] bool is_fleet() const noexcept { return name_.empty(); }
+    /// Throws unless it is a fleet's.
+    void require_fleet() const;
     /// The worker's name; empty for a fleet.
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
     [[nodiscard]] const std::vector<std::string>& revoked() const noexcept { return revoked_; }
+    [[nodiscard]] bool revokes(std::string_view name) const;
     [[nodiscard]] const Secret& secret() const noexcept { return secret_; }
     /// The file that it was loaded from, if any.
     [[nodiscard]] const std::filesystem::path& file() const noexcept { return file_; }
 
 private:
     Key();
-
-    void require_fleet() const;
 
     Secret secret_{};
     std::string name_;

@@ -80,7 +80,8 @@ public:
 
     /// Hands over a connection. It is destroyed before the transport is.
     virtual void connected(std::unique_ptr<Connection> connection) = 0;
-    /// The attempt failed, but a later one may work: `open` will be called again.
+    /// The attempt failed, but a later one may work: `open` will be called again. The user sees
+    /// each cause once, under the URL.
     virtual void retry(const Diagnosis& why) = 0;
     /// Something that the user should know.
     virtual void warn(const Diagnosis& what) = 0;
@@ -119,7 +120,7 @@ class TransportRegistry {
 public:
     using Factory = std::function<std::unique_ptr<Transport>(TransportHost&)>;
 
-    void add(std::string scheme, Factory factory);
+    void add(const std::string& scheme, Factory factory);
     /// Throws `InputError` for an unknown scheme.
     [[nodiscard]] std::unique_ptr<Transport> create(TransportHost& host) const;
 

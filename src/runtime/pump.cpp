@@ -1,0 +1,89 @@
+#include "runtime/pump.hpp"
+
+#include <algorithm>
+
+namespace fedling {
+namespace {
+
+/// A peer that has proved nothing can leave no larger backlog than this.
+constexpr std::size_t handshake_read_bytes = 256;
+/// Enough for a serial frame, and for a record worth its tag.
+constexpr std::size_t least_room_bytes = 1024;
+
+}  // namespace
+
+Pump::Pump(Connection& connection, LinkSession& session, bool keyed, SharedBuffers& buffers,
+           Traffic& traffic)
+    : connection_(connection),
+      session_(session),
+      buffers_(buffers),
+      traffic_(traffic),
+      unread_(buffers),
+      unsent_(buffers),
+      borrows_inbox_(keyed && !connection.info().medium.lossy) {}
+
+bool Pump::move_input(Instant now) {
+    if (!unread_.empty()) {
+        const std::size_t used = offer(unread_.rest(), now);
+        unread_.consume(used);
+        return used != 0;
+    }
+    MutableBytes input = buffers_.chunk();
+    if (connection_.info().medium.packet_bytes != 0) {
+        input = buffers_.whole_chunk();
+    } else if (!session_.is_open() && !session_.is_idle()) {
+        input = input.first(handshake_read_bytes);
+    }
+    input = input.first(connection_.read(input));
+    if (input.empty()) return false;
+    traffic_.received_bytes += input.size();
+    unread_.keep(input.subspan(offer(input, now)));
+    return true;
+}
+
+bool Pump::move_output(Instant now) {
+    if (!unsent_.empty()) {
+        const std::size_t written = write(unsent_.rest());
+        unsent_.consume(written);
+        return written != 0;
+    }
+    const Medium& medium = connection_.info().medium;
+    const bool one_packet = medium.lossy && medium.packet_bytes != 0;
+    const MutableBytes output = one_packet ? buffers_.whole_chunk() : buffers_.chunk();
+    std::size_t size = 0;
+    // Small pieces are gathered, so that they share a system call.
+    while (const std::size_t piece = session_.transmit(output.subspan(size), now)) {
+        size += piece;
+        if (one_packet || output.size() - size < least_room_bytes) break;
+    }
+    const Bytes filled = output.first(size);
+    unsent_.keep(filled.subspan(write(filled)));
+    return size != 0;
+}
+
+std::size_t Pump::offer(Bytes input, Instant now) {
+    if (!borrows_inbox_) return session_.receive(input, now);
+    if (inbox_.empty()) {
+        inbox_ = buffers_.take_inbox();
+        session_.lend_memory(inbox_);
+    }
+    const std::size_t used = session_.receive(input, now);
+    if (!session_.holds_memory()) buffers_.return_inbox(inbox_);
+    return used;
+}
+
+std::size_t Pump::write(Bytes output) {
+    const std::size_t packet_bytes = connection_.info().medium.packet_bytes;
+    std::size_t written = 0;
+    while (written < output.size()) {
+        Bytes piece = output.subspan(written);
+        if (packet_bytes != 0) piece = piece.first(std::min(piece.size(), packet_bytes));
+        const std::size_t taken = connection_.write(piece);
+        written += taken;
+        if (taken < piece.size()) break;
+    }
+    traffic_.sent_bytes += written;
+    return written;
+}
+
+}  // namespace fedling

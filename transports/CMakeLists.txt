@@ -1,0 +1,13 @@
+# Each transport is built on the public headers alone, as a user's would be.
+function(fedling_add_transport name)
+  fedling_add_library(${name} ${ARGN})
+  get_target_property(directories fedling_${name} INCLUDE_DIRECTORIES)
+  list(REMOVE_ITEM directories ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(fedling_${name} PROPERTIES INCLUDE_DIRECTORIES "${directories}")
+  target_link_libraries(fedling_${name} PUBLIC fedling::fedling)
+endfunction()
+
+fedling_add_transport(tcp tcp/tcp.cpp tcp/descriptor_limit.cpp)
+target_link_libraries(fedling_tcp PRIVATE Boost::headers Threads::Threads)
+
+fedling_add_transport(serial serial/serial.cpp serial/port.cpp)
