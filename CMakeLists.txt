@@ -10,7 +10,7 @@ include(GNUInstallDirs)
 cmake_dependent_option(FEDLING_HOSTED "Build more than the core: files, transports, the program"
   ON "NOT CMAKE_SYSTEM_NAME STREQUAL Generic" OFF)
 cmake_dependent_option(FEDLING_SIMD "Build the SIMD kernels, with Highway"
-  ON "NOT CMAKE_SYSTEM_NAME STREQUAL Generic" OFF)
+  ON "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64" OFF)
 cmake_dependent_option(FEDLING_PROGRAM "Build the fedling program"
   ${PROJECT_IS_TOP_LEVEL} FEDLING_HOSTED OFF)
 option(FEDLING_TESTS "Build the tests" OFF)
@@ -27,4 +27,8 @@ add_subdirectory(src)
 if(FEDLING_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(FEDLING_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()

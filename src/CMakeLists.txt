@@ -3,6 +3,7 @@
 fedling_add_library(core)
 target_compile_options(fedling_core PRIVATE -fno-exceptions -fno-math-errno)
 add_subdirectory(spec)
+add_subdirectory(kernels)
 add_subdirectory(nn)
 add_subdirectory(codec)
 add_subdirectory(link)

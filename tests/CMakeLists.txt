@@ -22,4 +22,5 @@ function(fedling_add_test name)
 endfunction()
 
 add_subdirectory(spec)
+add_subdirectory(nn)
 add_subdirectory(link)

@@ -1,1 +1,3 @@
-target_sources(fedling_core PRIVATE initialize.cpp samples.cpp score.cpp)
+target_sources(fedling_core PRIVATE
+  compile.cpp fixed_steps.cpp initialize.cpp network.cpp plan.cpp predictor.cpp samples.cpp
+  score.cpp trainer.cpp tuning.cpp weighted_steps.cpp)

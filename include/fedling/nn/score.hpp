@@ -19,6 +19,11 @@ struct Score {
 
 /// The class that one sample's outputs stand for: the first of the largest or, where there is only
 /// one output, whether it exceeds a half.
-[[nodiscard]] std::uint32_t predicted_class(std::span<const float> outputs) noexcept;
+[[nodiscard]] std::uint32_t predicted_class(const float* outputs, std::uint32_t count,
+                                            std::size_t step) noexcept;
+
+[[nodiscard]] inline std::uint32_t predicted_class(std::span<const float> outputs) noexcept {
+    return predicted_class(outputs.data(), static_cast<std::uint32_t>(outputs.size()), 1);
+}
 
 }  // namespace fedling

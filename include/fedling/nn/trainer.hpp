@@ -12,6 +12,10 @@
 
 namespace fedling {
 
+namespace engine {
+class Network;
+}
+
 /// Trains a model in place, in slices as short as the caller likes. Never allocates.
 /// The optimiser's state starts from zero and lasts as long as the trainer.
 class Trainer {
@@ -38,12 +42,18 @@ public:
     [[nodiscard]] const Score& score() const noexcept { return score_; }
 
 private:
+    /// Returns whether the loss is finite.
+    bool train_micro_batch(engine::Network& network) noexcept;
+
     Plan plan_;
     std::span<float> parameters_;
     MutableBytes arena_;
     Executor* executor_;
     const SampleSource* samples_ = nullptr;
+    std::uint64_t seed_ = 0;
     Permutation order_;
+    float beta1_power_ = 1;
+    float beta2_power_ = 1;
     Score score_;
 };
 

@@ -53,6 +53,8 @@ public:
     Permutation() noexcept = default;
     Permutation(std::uint32_t size, std::uint64_t seed) noexcept;
 
+    [[nodiscard]] std::uint32_t size() const noexcept { return size_; }
+
     /// The element at `position`, which must be below the size.
     [[nodiscard]] std::uint32_t operator[](std::uint32_t position) const noexcept;
 

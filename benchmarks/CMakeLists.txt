@@ -1,0 +1,4 @@
+find_package(benchmark REQUIRED)
+
+fedling_add_executable(bench_training training.cpp)
+target_link_libraries(bench_training PRIVATE fedling::core benchmark::benchmark)

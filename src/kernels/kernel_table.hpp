@@ -1,0 +1,38 @@
+#pragma once
+
+// Every kernel, for whichever lane type was included before this file.
+
+#include "kernels/activations.hpp"
+#include "kernels/losses.hpp"
+#include "kernels/multiply.hpp"
+#include "kernels/multiply_lanes.hpp"
+#include "kernels/optimizers.hpp"
+#include "kernels/pooling.hpp"
+#include "kernels/transpose.hpp"
+
+FEDLING_KERNELS_BEGIN
+
+consteval Kernels kernel_table(std::string_view name) {
+    return {.name = name,
+            .lanes = lanes,
+            .multiply = multiply,
+            .multiply_lanes = multiply_lanes,
+            .transpose = transpose,
+            .max_pool = max_pool,
+            .max_unpool = max_unpool,
+            .average_pool = average_pool,
+            .average_unpool = average_unpool,
+            .activate = activate,
+            .activate_backward = activate_backward,
+            .softmax = softmax,
+            .softmax_backward = softmax_backward,
+            .dropout = dropout,
+            .cross_entropy = cross_entropy,
+            .binary_cross_entropy = binary_cross_entropy,
+            .squared_error = squared_error,
+            .sgd = sgd,
+            .adam = adam,
+            .all_finite = all_finite};
+}
+
+FEDLING_KERNELS_END

@@ -1,0 +1,147 @@
+#pragma once
+
+// Products in which one operand is broadcast to the lanes of the other.
+
+#include <algorithm>
+
+#include "kernels/tile.hpp"
+
+FEDLING_KERNELS_BEGIN
+
+template <Layout InLayout>
+struct MultiplyTile {
+    static constexpr bool across_samples = InLayout == Layout::across_samples;
+    static constexpr std::size_t most_items = across_samples ? tile_vectors : tile_broadcasts;
+    static constexpr std::size_t most_columns = across_samples ? tile_broadcasts : tile_vectors;
+    /// How many of the product's j a column of the tile covers.
+    static constexpr std::size_t column_width = across_samples ? 1 : lanes;
+
+    template <std::size_t Items, std::size_t Columns>
+    [[gnu::flatten]] static void run(const Product& product, const TileItems& items,
+                                     std::size_t first_column) {
+        const std::size_t first = first_column * column_width;
+        const Prefix last(std::min(lanes, product.width - first - (Columns - 1) * column_width));
+        const auto is_partial = [](std::size_t column) {
+            return !across_samples && column + 1 == Columns;
+        };
+        const auto load_right = [&](const float* row, std::size_t column) {
+            if (across_samples) return splat(row[column]);
+            return is_partial(column) ? load(row + column * lanes, last)
+                                      : load(row + column * lanes);
+        };
+
+        Tile<Items, Columns> tile;
+        tile.fill([&](std::size_t column) {
+            return product.bias == nullptr ? zero() : load_right(product.bias + first, column);
+        });
+
+        const Grid depth = product.depth;
+        const std::size_t right_step = product.right_step;
+        const float* right = product.right + first;
+        std::size_t row = 0;
+        do {
+            std::size_t offset = row * depth.row_step;
+            std::size_t remaining = depth.columns;
+            do {
+                tile.add_products(
+                    [&](std::size_t item) {
+                        const float* const left = items.left[item] + offset;
+                        return across_samples ? load(left) : splat(*left);
+                    },
+                    [&](std::size_t column) { return load_right(right, column); });
+                offset += depth.column_step;
+                right += right_step;
+            } while (--remaining != 0);
+        } while (++row != depth.rows);
+
+        const auto write = [&](auto accumulate) {
+            FEDLING_UNROLL
+            for (std::size_t item = 0; item < Items; ++item) {
+                float* const out = items.out[item] + first_column * lanes;
+                FEDLING_UNROLL
+                for (std::size_t column = 0; column < Columns; ++column) {
+                    const auto put = [&](const auto& part) {
+                        float* const place = out + column * lanes;
+                        const Vector sum = tile.sums[item][column];
+                        store(accumulate ? load(place, part) + sum : sum, place, part);
+                    };
+                    is_partial(column) ? put(last) : put(Whole{});
+                }
+            }
+        };
+        product.accumulate ? write(std::true_type{}) : write(std::false_type{});
+    }
+};
+
+template <Layout InLayout>
+void multiply_block(const Product& product, Share share, bool columns_outermost) {
+    using Kernel = MultiplyTile<InLayout>;
+    constexpr std::size_t most_items = Kernel::most_items;
+    constexpr std::size_t most_columns = Kernel::most_columns;
+    const std::size_t column_count = (product.width - 1) / Kernel::column_width + 1;
+    TileItems taken;
+    const auto run_tile = [&](std::size_t items, std::size_t first_column, std::size_t columns) {
+        const std::size_t size = (items - 1) * most_columns + columns - 1;
+        tile_kernels<Kernel, most_items, most_columns>[size](product, taken, first_column);
+    };
+
+    if (columns_outermost) {
+        Pieces<most_columns>(column_count, share)
+            .for_each([&](std::size_t first, std::size_t columns) {
+                ItemCursor cursor(product, 0);
+                Pieces<most_items>(product.items.size())
+                    .for_each([&](std::size_t, std::size_t items) {
+                        cursor.take(items, taken);
+                        run_tile(items, first, columns);
+                    });
+            });
+        return;
+    }
+    const Pieces<most_items> pieces(product.items.size(), share);
+    ItemCursor cursor(product, pieces.begin());
+    pieces.for_each([&](std::size_t, std::size_t items) {
+        cursor.take(items, taken);
+        Pieces<most_columns>(column_count).for_each([&](std::size_t first, std::size_t columns) {
+            run_tile(items, first, columns);
+        });
+    });
+}
+
+/// Takes the depth a block at a time, so that the strip of `right` under a tile stays in the
+/// first-level cache while the items pass over it.
+inline void multiply_across_outputs(const Product& product, Share share) {
+    constexpr std::size_t block_depth = lanes == 1 ? SIZE_MAX : 5120 / (tile_vectors * lanes);
+    constexpr std::size_t cached_floats = 6144;
+    const Grid& depth = product.depth;
+    const bool columns_outermost = depth.size() * product.width > cached_floats;
+    if (depth.size() <= block_depth) {
+        multiply_block<Layout::across_outputs>(product, share, columns_outermost);
+        return;
+    }
+    const std::size_t block_rows = std::max<std::size_t>(block_depth / depth.columns, 1);
+    Product block = product;
+    for (std::size_t row = 0; row < depth.rows; row += block_rows) {
+        block.depth.rows = std::min(block_rows, depth.rows - row);
+        Pieces<block_depth>(depth.columns).for_each([&](std::size_t column, std::size_t columns) {
+            block.depth.columns = columns;
+            block.left = product.left + row * depth.row_step + column * depth.column_step;
+            block.right = product.right + (row * depth.columns + column) * product.right_step;
+            multiply_block<Layout::across_outputs>(block, share, columns_outermost);
+            block.accumulate = true;
+            block.bias = nullptr;
+        });
+    }
+}
+
+inline void multiply(Layout layout, const Product& product, Share share) noexcept {
+    // With one lane the layouts are the same, and firmware should carry only one.
+    if constexpr (lanes > 1) {
+        if (layout == Layout::across_samples) {
+            multiply_block<Layout::across_samples>(product, share, false);
+            return;
+        }
+    }
+    multiply_across_outputs(product, share);
+}
+
+FEDLING_KERNELS_END

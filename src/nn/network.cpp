@@ -1,0 +1,208 @@
+#include "nn/network.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace fedling::engine {
+namespace {
+
+/// Marks a sample that has targets instead.
+constexpr std::uint32_t no_label = UINT32_MAX;
+
+const Program& program_in(MutableBytes arena) noexcept {
+    return *reinterpret_cast<const Program*>(arena.data());
+}
+
+/// The buffers follow the program, aligned to a vector.
+float* floats_in(MutableBytes arena, const Kernels& kernels) noexcept {
+    std::byte* const end = arena.data() + sizeof(Program) + program_in(arena).steps().size_bytes();
+    const std::size_t gap =
+        -reinterpret_cast<std::uintptr_t>(end) & (kernels.lanes * sizeof(float) - 1);
+    return reinterpret_cast<float*>(end + gap);
+}
+
+}  // namespace
+
+void Network::prepare(const Plan& plan, MutableBytes arena) noexcept {
+    FEDLING_ASSERT(arena.size() >= plan.arena_bytes);
+    FEDLING_ASSERT(reinterpret_cast<std::uintptr_t>(arena.data()) % alignof(float) == 0);
+    compile(plan, arena.data());
+    const Program& program = program_in(arena);
+    std::fill_n(floats_in(arena, *plan.kernels) + program.gradient,
+                std::size_t{program.state_count} * (1 + moments_of(plan.settings)), 0.0F);
+}
+
+Network::Network(const Plan& plan, MutableBytes arena, Executor* executor) noexcept
+    : plan_(plan),
+      program_(program_in(arena)),
+      steps_(program_.steps()),
+      floats_(floats_in(arena, *plan.kernels)),
+      pass_{.kernels = *plan.kernels,
+            .executor = executor != nullptr && executor->threads() > 1 ? executor : nullptr,
+            .band = floats_ + program_.band,
+            .transposed = floats_ + program_.transposed} {}
+
+void Network::begin(std::uint32_t samples, std::uint32_t first_sample,
+                    std::uint64_t seed) noexcept {
+    pass_.samples = samples;
+    pass_.first_sample = first_sample;
+    pass_.seed = seed;
+    head_ = batch_of(pass_.kernels, program_.head_layout, samples, plan_.outputs);
+}
+
+Sample Network::load_features(std::uint32_t slot, const SampleSource& source,
+                              std::uint32_t row) noexcept {
+    // A source that makes its features writes them straight to their place.
+    float* const place = floats_ + std::size_t{slot} * plan_.inputs;
+    const Sample sample = source.read(row, {place, plan_.inputs + plan_.outputs});
+    FEDLING_ASSERT(sample.features.size() == plan_.inputs);
+    if (sample.features.data() != place) std::copy_n(sample.features.data(), plan_.inputs, place);
+    return sample;
+}
+
+void Network::load_targets(std::uint32_t slot, const Sample& sample) noexcept {
+    float* targets = floats_ + program_.targets;
+    if (slot == 0) std::fill_n(targets, head_.floats(), 0.0F);
+    targets += head_offset(slot);
+
+    std::uint32_t label = sample.label;
+    if (!sample.targets.empty()) {
+        FEDLING_ASSERT(sample.targets.size() == plan_.outputs);
+        for (std::size_t index = 0; index < plan_.outputs; ++index) {
+            targets[index * head_.unit] = sample.targets[index];
+        }
+        label = no_label;
+    } else if (plan_.outputs == 1) {
+        FEDLING_ASSERT(label < 2);
+        *targets = static_cast<float>(label);
+    } else {
+        FEDLING_ASSERT(label < plan_.outputs);
+        targets[std::size_t{label} * head_.unit] = 1;
+    }
+    std::memcpy(floats_ + program_.labels + slot, &label, sizeof label);
+}
+
+void Network::forward(const float* parameters, const float* features) noexcept {
+    const float* in = features == nullptr ? floats_ : features;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+        const Step& step = steps_[index];
+        const Forward buffers{parameters + step.parameters, in, output_of(index),
+                              winners_of(index)};
+        (step.learns() ? forward_weighted : forward_fixed)(pass_, step, buffers);
+        in = buffers.out;
+    }
+    float* const out = floats_ + program_.outputs;
+    if (program_.head == Activation::softmax) {
+        pass_.kernels.softmax(head_, in, out);
+    } else if (program_.head == Activation::sigmoid) {
+        pass_.kernels.activate(Activation::sigmoid, in, out, head_.floats());
+    }
+}
+
+void Network::copy_outputs(float* rows) const noexcept {
+    if (head_.layout == Layout::across_outputs) {
+        std::copy_n(outputs(), head_.floats(), rows);
+    } else {
+        change_layout(pass_, {.channels = plan_.outputs}, Layout::across_outputs, outputs(), rows);
+    }
+}
+
+bool Network::judge(Loss loss, float scale, Score& score) noexcept {
+    const Kernels& kernels = pass_.kernels;
+    // When predicting, the last step's own buffer holds the logits.
+    float* const gradient = alternating(steps_.size() - (plan_.trains ? 1 : 0));
+    const LossTerms terms{logits(), outputs(), floats_ + program_.targets, scale, gradient};
+    float total = 0;
+    switch (loss) {
+        case Loss::cross_entropy: total = kernels.cross_entropy(head_, terms); break;
+        case Loss::binary_cross_entropy: total = kernels.binary_cross_entropy(head_, terms); break;
+        case Loss::mean_squared_error:
+            total = kernels.squared_error(head_, terms);
+            if (program_.head == Activation::softmax) {
+                kernels.softmax_backward(head_, terms.outputs, gradient);
+            } else if (program_.head == Activation::sigmoid) {
+                kernels.activate_backward(program_.head, terms.outputs, gradient, head_.floats());
+            }
+    }
+
+    for (std::uint32_t slot = 0; slot < head_.samples; ++slot) {
+        const auto label = std::bit_cast<std::uint32_t>(floats_[program_.labels + slot]);
+        if (label == no_label) continue;
+        const std::uint32_t predicted =
+            predicted_class(terms.outputs + head_offset(slot), plan_.outputs, head_.unit);
+        score.correct += predicted == label ? 1 : 0;
+    }
+    score.samples += head_.samples;
+    score.loss_sum += total;
+    return std::isfinite(total);
+}
+
+void Network::backward(float* parameters, const Update* rule) noexcept {
+    for (std::size_t index = steps_.size() - 1;; --index) {
+        const Step& step = steps_[index];
+        float* const weights = parameters + step.parameters;
+        const Backward buffers{.parameters = weights,
+                               .parameter_gradient = step.learns_in_place
+                                                         ? weights
+                                                         : floats_ + program_.gradient + step.state,
+                               .in = index == 0 ? floats_ : output_of(index - 1),
+                               .out = output_of(index),
+                               .winners = winners_of(index),
+                               .out_gradient = alternating(index),
+                               .in_gradient = alternating(index + 1)};
+        (step.learns() ? backward_weighted : backward_fixed)(pass_, step, buffers);
+        if (rule != nullptr && step.learns() && !step.learns_in_place) update(step, weights, *rule);
+        if (!step.propagates) return;
+    }
+}
+
+void Network::update(const Step& step, float* parameters, Update rule) const noexcept {
+    const std::uint32_t moments = moments_of(plan_.settings);
+    const auto optimizer =
+        plan_.settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
+    const std::size_t count = step.parameter_count();
+    pass_.share_out(count / 2, [&](Share share) {
+        const auto boundary = [&](std::size_t index) {
+            return index == share.count ? count : count / share.count * index;
+        };
+        const std::size_t first = boundary(share.index);
+        Update part = rule;
+        part.count = boundary(share.index + 1) - first;
+        part.parameters = parameters + first;
+        part.gradient = floats_ + program_.gradient + step.state + first;
+        if (moments > 0) part.first_moment = part.gradient + program_.state_count;
+        if (moments > 1) part.second_moment = part.first_moment + program_.state_count;
+        optimizer(part);
+    });
+}
+
+float* Network::alternating(std::size_t step) const noexcept {
+    return floats_ + program_.alternating[step % 2];
+}
+
+float* Network::output_of(std::size_t step) const noexcept {
+    return plan_.trains ? floats_ + steps_[step].kept : alternating(step);
+}
+
+float* Network::winners_of(std::size_t step) const noexcept {
+    const Step& found = steps_[step];
+    if (!plan_.trains || !found.has_winners()) return nullptr;
+    return output_of(step) + pass_.batch(found.layout, found.output).floats();
+}
+
+const float* Network::logits() const noexcept {
+    return output_of(steps_.size() - 1);
+}
+
+const float* Network::outputs() const noexcept {
+    return program_.head == Activation::linear ? logits() : floats_ + program_.outputs;
+}
+
+std::size_t Network::head_offset(std::uint32_t slot) const noexcept {
+    const std::uint32_t lane = slot & (head_.unit - 1);
+    return std::size_t{slot - lane} * plan_.outputs + lane;
+}
+
+}  // namespace fedling::engine

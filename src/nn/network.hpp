@@ -1,0 +1,56 @@
+#pragma once
+
+#include <fedling/nn/samples.hpp>
+#include <fedling/nn/score.hpp>
+#include <fedling/spec/bytes.hpp>
+
+#include "nn/pass.hpp"
+
+namespace fedling::engine {
+
+/// Takes micro-batches through the program in an arena. It is a view, and cheap to make.
+class Network {
+public:
+    /// Writes the plan's program into the arena, and zeroes the optimiser's state.
+    static void prepare(const Plan& plan, MutableBytes arena) noexcept;
+
+    Network(const Plan& plan, MutableBytes arena, Executor* executor) noexcept;
+
+    /// Starts a micro-batch. `first_sample` and `seed` matter to dropout alone.
+    void begin(std::uint32_t samples, std::uint32_t first_sample = 0,
+               std::uint64_t seed = 0) noexcept;
+    /// Reads one of the micro-batch's samples. Slots must be filled in order.
+    Sample load_features(std::uint32_t slot, const SampleSource& source,
+                         std::uint32_t row) noexcept;
+    void load_targets(std::uint32_t slot, const Sample& sample) noexcept;
+
+    /// `features` replaces the loaded ones.
+    void forward(const float* parameters, const float* features = nullptr) noexcept;
+    /// Writes the outputs row-major.
+    void copy_outputs(float* outputs) const noexcept;
+
+    /// Adds the micro-batch to `score`, and leaves `scale` times its loss's gradient for
+    /// `backward`. Returns whether the loss is finite.
+    bool judge(Loss loss, float scale, Score& score) noexcept;
+    /// Adds to the batch's gradient. Given the rule, it then also updates the parameters.
+    void backward(float* parameters, const Update* rule) noexcept;
+
+private:
+    [[nodiscard]] float* alternating(std::size_t step) const noexcept;
+    [[nodiscard]] float* output_of(std::size_t step) const noexcept;
+    [[nodiscard]] float* winners_of(std::size_t step) const noexcept;
+    [[nodiscard]] const float* logits() const noexcept;
+    [[nodiscard]] const float* outputs() const noexcept;
+    /// Where a sample's first output or target is.
+    [[nodiscard]] std::size_t head_offset(std::uint32_t slot) const noexcept;
+    void update(const Step& step, float* parameters, Update rule) const noexcept;
+
+    const Plan& plan_;
+    const Program& program_;
+    std::span<const Step> steps_;
+    float* floats_;
+    Pass pass_;
+    Batch head_{};
+};
+
+}  // namespace fedling::engine

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+
+#include <fedling/kernels/executor.hpp>
+
+#include "kernels/flush_denormals.hpp"
+#include "nn/program.hpp"
+
+namespace fedling::engine {
+
+/// What the steps of one micro-batch share.
+struct Pass {
+    const Kernels& kernels;
+    Executor* executor;
+    float* band;
+    float* transposed;
+    std::uint32_t samples = 0;
+    std::uint32_t first_sample = 0;  ///< Within the epoch.
+    std::uint64_t seed = 0;
+
+    [[nodiscard]] Batch batch(Layout layout, const Image& image) const noexcept {
+        return batch_of(kernels, layout, samples, image.values());
+    }
+
+    /// Calls `body(share)` on as many threads as `cycles` of work can repay waking.
+    template <typename Body>
+    void share_out(std::size_t cycles, const Body& body) const noexcept {
+        constexpr std::size_t least_cycles = 25'000;
+        if (executor == nullptr || cycles < 2 * least_cycles) return body(Share{});
+        const std::size_t count = std::min(executor->threads(), cycles / least_cycles);
+        executor->for_each(count, [&](std::size_t index) {
+            [[maybe_unused]] const FlushDenormals flush;
+            body(Share{index, count});
+        });
+    }
+};
+
+/// One step's buffers on the way forward.
+struct Forward {
+    const float* parameters;
+    const float* in;
+    float* out;
+    float* winners;  ///< Null unless training.
+};
+
+/// One step's buffers on the way back.
+struct Backward {
+    const float* parameters;
+    float* parameter_gradient;  ///< Added to. It may be `parameters` itself.
+    const float* in;
+    const float* out;
+    const float* winners;
+    float* out_gradient;  ///< Used up.
+    float* in_gradient;   ///< Written if the step propagates.
+};
+
+/// Dense and convolutional steps.
+void forward_weighted(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+void backward_weighted(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+
+/// Copies the micro-batch from the other layout into the one that is wanted.
+void change_layout(const Pass& pass, const Image& image, Layout wanted, const float* in,
+                   float* out) noexcept;
+
+/// All other steps.
+void forward_fixed(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+void backward_fixed(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+
+}  // namespace fedling::engine

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <fedling/nn/plan.hpp>
+
+#include "kernels/kernels.hpp"
+
+/// A plan, spelt out as steps and the places of their buffers. It lies at the start of the arena.
+/// It holds no pointer, so a PC can tell its size on a microcontroller. Offsets count floats.
+namespace fedling::engine {
+
+/// Any sample's shape, as an image: flat values are the channels of one pixel.
+struct Image {
+    std::uint32_t rows = 1;
+    std::uint32_t columns = 1;
+    std::uint32_t channels = 1;
+
+    [[nodiscard]] std::uint64_t values() const noexcept {
+        return std::uint64_t{rows} * columns * channels;
+    }
+};
+
+struct Step {
+    enum class Kind : std::uint8_t {
+        dense,
+        convolution,  ///< Without padding, and perhaps with the max pooling that follows it.
+        max_pool,
+        average_pool,
+        pad,
+        dropout,
+        softmax,
+        change_layout,
+    };
+
+    Kind kind{};
+    Layout layout{};  ///< Of the output.
+    Activation activation = Activation::linear;
+    bool biased = false;
+    bool propagates = false;  ///< An earlier step learns, and needs the gradient of this input.
+    bool transposes = false;  ///< That gradient is worth a transposed copy of the weights.
+    bool learns_in_place = false;  ///< Plain SGD, added straight to the weights.
+    std::uint8_t stream = 0;       ///< Gives each dropout layer random numbers of its own.
+    Image input;
+    Image output;
+    Extent window;
+    Extent stride;
+    Extent padding = 0;            ///< Above and to the left.
+    Extent pool;                   ///< A convolution's pooling window; 1 for none.
+    std::uint32_t band_rows = 0;   ///< Output rows that a convolution makes at a time.
+    std::uint32_t parameters = 0;  ///< Its offset in the flat parameters.
+    std::uint32_t state = 0;       ///< Its offset in the gradient and in each moment.
+    std::uint32_t kept = 0;        ///< Its output, while training; a max pool's winners follow.
+    float rate = 0;
+
+    [[nodiscard]] bool learns() const noexcept { return kind <= Kind::convolution; }
+    [[nodiscard]] bool pools() const noexcept { return pool != 1; }
+    [[nodiscard]] bool has_winners() const noexcept { return kind == Kind::max_pool || pools(); }
+    [[nodiscard]] std::size_t taps() const noexcept {
+        return std::size_t{window.height} * window.width * input.channels;
+    }
+    [[nodiscard]] std::size_t weight_count() const noexcept { return taps() * output.channels; }
+    [[nodiscard]] std::size_t parameter_count() const noexcept {
+        return weight_count() + (biased ? output.channels : 0);
+    }
+};
+
+struct Program {
+    std::uint32_t step_count = 0;
+    /// A last softmax or sigmoid is not a step, since the losses work from the logits.
+    Activation head = Activation::linear;
+    Layout head_layout = Layout::across_outputs;
+
+    // The input is at offset 0, and the kept outputs follow it.
+    /// Two buffers that steps write in turn: outputs when predicting, gradients when training.
+    std::uint32_t alternating[2]{};
+    std::uint32_t band = 0;        ///< The rows of a convolution that are about to be pooled.
+    std::uint32_t transposed = 0;  ///< One layer's weights.
+    std::uint32_t outputs = 0;
+    std::uint32_t targets = 0;
+    std::uint32_t labels = 0;
+    std::uint32_t gradient = 0;  ///< The optimiser's moments follow, `state_count` apart.
+    std::uint32_t state_count = 0;
+
+    [[nodiscard]] std::span<const Step> steps() const noexcept {
+        return {reinterpret_cast<const Step*>(this + 1), step_count};
+    }
+};
+
+/// How `samples` samples of `values` values lie in `layout`.
+inline Batch batch_of(const Kernels& kernels, Layout layout, std::uint32_t samples,
+                      std::uint64_t values) noexcept {
+    const bool grouped = layout == Layout::across_samples;
+    return {.layout = layout,
+            .samples = samples,
+            .values = static_cast<std::uint32_t>(values),
+            .unit = grouped ? kernels.lanes : 1,
+            .groups = grouped ? (samples - 1) / kernels.lanes + 1 : samples};
+}
+
+/// The number of optimiser moments for each parameter.
+inline std::uint32_t moments_of(const TrainingSettings& settings) noexcept {
+    if (settings.optimizer == Optimizer::adam) return 2;
+    return settings.momentum == 0 ? 0 : 1;
+}
+
+/// Returns the size of the arena for `plan`. With a destination, also writes the program there.
+std::uint64_t compile(const Plan& plan, void* destination = nullptr) noexcept;
+
+}  // namespace fedling::engine

@@ -1,0 +1,75 @@
+#include <fedling/nn/trainer.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "nn/network.hpp"
+
+namespace fedling {
+
+Trainer::Trainer(const Plan& plan, std::span<float> parameters, MutableBytes arena,
+                 Executor* executor) noexcept
+    : plan_(plan), parameters_(parameters), arena_(arena), executor_(executor) {
+    FEDLING_ASSERT(plan.trains && parameters.size() == plan.parameters);
+    engine::Network::prepare(plan, arena);
+}
+
+void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexcept {
+    samples_ = &samples;
+    seed_ = seed;
+    order_ = Permutation(samples.size(), seed);
+    score_ = {};
+}
+
+Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
+    FEDLING_ASSERT(samples_ != nullptr);
+    [[maybe_unused]] const FlushDenormals flush;
+    engine::Network network(plan_, arena_, executor_);
+    const std::uint32_t first = score_.samples;
+    while (score_.samples < order_.size()) {
+        if (score_.samples > first && score_.samples - first >= sample_budget)
+            return State::running;
+        if (!train_micro_batch(network)) return State::diverged;
+    }
+    const bool finite = plan_.kernels->all_finite(parameters_.data(), parameters_.size());
+    return finite ? State::finished : State::diverged;
+}
+
+bool Trainer::train_micro_batch(engine::Network& network) noexcept {
+    const TrainingSettings& settings = plan_.settings;
+    const std::uint32_t position = score_.samples;
+    const std::uint32_t done_of_batch = position % settings.batch_size;
+    const std::uint32_t batch =
+        std::min(settings.batch_size, order_.size() - (position - done_of_batch));
+    const std::uint32_t count = std::min(plan_.micro_batch, batch - done_of_batch);
+
+    network.begin(count, position, seed_);
+    for (std::uint32_t slot = 0; slot < count; ++slot) {
+        network.load_targets(slot, network.load_features(slot, *samples_, order_[position + slot]));
+    }
+    network.forward(parameters_.data());
+
+    // The backward pass is linear, so SGD's learning rate can enter once, here.
+    const bool adam = settings.optimizer == Optimizer::adam;
+    const float scale = (adam ? 1 : -settings.learning_rate) / static_cast<float>(batch);
+    if (!network.judge(settings.loss, scale, score_)) return false;
+    if (done_of_batch + count < batch) {
+        network.backward(parameters_.data(), nullptr);
+        return true;
+    }
+
+    Update rule{.keep = 1 - settings.learning_rate * settings.weight_decay,
+                .beta1 = settings.momentum};
+    if (adam) {
+        beta1_power_ *= settings.beta1;
+        beta2_power_ *= settings.beta2;
+        rule.beta1 = settings.beta1;
+        rule.beta2 = settings.beta2;
+        rule.epsilon = settings.epsilon;
+        rule.step_size = settings.learning_rate * std::sqrt(1 - beta2_power_) / (1 - beta1_power_);
+    }
+    network.backward(parameters_.data(), &rule);
+    return true;
+}
+
+}  // namespace fedling

@@ -1,0 +1,89 @@
+#include "nn/tuning.hpp"
+
+#include <algorithm>
+
+namespace fedling::engine {
+namespace {
+
+constexpr float lane_sum_cycles = 2.5F;
+constexpr float transposed_value_cycles = 0.3F;
+
+/// Window positions in one sample, before any pooling.
+float positions_of(const Step& step) noexcept {
+    return static_cast<float>(step.output.rows * step.pool.height) *
+           static_cast<float>(step.output.columns * step.pool.width);
+}
+
+float vectors_for(const Plan& plan, std::size_t count) noexcept {
+    const std::size_t vectors = (count - 1) / plan.kernels->lanes + 1;
+    return static_cast<float>(vectors);
+}
+
+float cycles_across_samples(const Plan& plan, Step step) noexcept {
+    const float groups = vectors_for(plan, plan.micro_batch);
+    const auto weights = static_cast<float>(step.weight_count());
+    const float pass = groups * positions_of(step) * weights;
+    if (!plan.trains) return pass;
+    step.layout = Layout::across_samples;
+    const std::uint32_t bands = (step.output.rows - 1) / band_rows(plan, step) + 1;
+    const float sums = step.kind == Step::Kind::dense ? 1 : groups * static_cast<float>(bands);
+    return (step.propagates ? 3 : 2) * pass + sums * weights * lane_sum_cycles;
+}
+
+float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
+    const float positions = static_cast<float>(plan.micro_batch) * positions_of(step);
+    // With a single vector of outputs, each multiplication waits for a broadcast of its own.
+    const float filter_vectors = std::max(vectors_for(plan, step.output.channels), 1.25F);
+    const float pass = positions * (static_cast<float>(step.taps()) + 2) * filter_vectors;
+    if (!plan.trains) return pass;
+    if (!step.propagates) return 2 * pass;
+    const float tap_vectors = vectors_for(plan, step.taps() / step.window.height);
+    return 2 * pass + positions * static_cast<float>(step.output.channels + 2) *
+                          static_cast<float>(step.window.height) * tap_vectors;
+}
+
+}  // namespace
+
+Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept {
+    if (plan.kernels->lanes == 1) return Layout::across_outputs;
+    const auto samples = static_cast<float>(plan.micro_batch);
+    float across_samples = cycles_across_samples(plan, step);
+    float across_outputs = cycles_across_outputs(plan, step);
+
+    const float change = samples * static_cast<float>(step.input.values()) *
+                         transposed_value_cycles * (step.propagates ? 2 : 1);
+    (current == Layout::across_samples ? across_outputs : across_samples) += change;
+    if (is_last) {
+        // The loss of one sample takes several sums across the lanes.
+        constexpr float vector_cycles = 25;
+        constexpr float sample_cycles = 70;
+        const std::uint64_t outputs = step.output.values();
+        across_samples +=
+            vectors_for(plan, plan.micro_batch) * static_cast<float>(outputs) * vector_cycles;
+        across_outputs += samples * (sample_cycles + vectors_for(plan, outputs) * vector_cycles);
+    }
+    return across_samples < across_outputs ? Layout::across_samples : Layout::across_outputs;
+}
+
+std::uint32_t band_rows(const Plan& plan, const Step& step) noexcept {
+    // A microcontroller has no cache to fill and no memory to spare.
+    if (plan.kernels->lanes == 1) return step.pools() ? 1 : step.output.rows;
+    constexpr std::uint64_t cached_floats = 10'240;
+    const Batch batch = batch_of(*plan.kernels, step.layout, 1, 1);
+    const std::uint64_t row_floats = std::uint64_t{step.output.columns} * step.output.channels *
+                                     step.pool.height * step.pool.width * batch.unit;
+    // Each band passes over the weights, so it need not be smaller than they are.
+    const std::uint64_t band_floats = std::max<std::uint64_t>(cached_floats, step.weight_count());
+    return static_cast<std::uint32_t>(
+        std::clamp<std::uint64_t>(band_floats / row_floats, 1, step.output.rows));
+}
+
+bool worth_transposing(const Plan& plan, const Step& step) noexcept {
+    if (step.layout == Layout::across_samples) return true;
+    if (plan.kernels->lanes == 1) return false;
+    const float positions = static_cast<float>(plan.micro_batch) * positions_of(step);
+    return positions * lane_sum_cycles >
+           static_cast<float>(step.output.channels) * transposed_value_cycles;
+}
+
+}  // namespace fedling::engine

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "nn/program.hpp"
+
+/// The choices that affect speed alone. Costs are rough cycle counts of one vector unit.
+namespace fedling::engine {
+
+/// The layout that a dense or convolutional step runs faster in, coming from `current`.
+Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept;
+
+/// The output rows that a convolution should make at a time.
+std::uint32_t band_rows(const Plan& plan, const Step& step) noexcept;
+
+/// Whether the gradient of a step's input comes sooner from a transposed copy of its weights.
+bool worth_transposing(const Plan& plan, const Step& step) noexcept;
+
+}  // namespace fedling::engine

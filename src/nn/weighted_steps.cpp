@@ -1,0 +1,225 @@
+// Dense and convolutional layers as products. A dense layer is a convolution with one tap for each
+// input, whose window positions are the samples.
+
+#include <algorithm>
+#include <array>
+
+#include "nn/pass.hpp"
+
+namespace fedling::engine {
+namespace {
+
+/// The outputs that one product makes: all of a dense layer's, or some rows of one image's.
+struct Band {
+    Grid positions;          ///< Of the windows, in the input.
+    std::size_t in = 0;      ///< The offset of its input.
+    std::size_t out = 0;     ///< The offset of its output, after any pooling.
+    std::size_t floats = 0;  ///< Of that output.
+};
+
+constexpr auto ones = [] {
+    std::array<float, 16> values{};
+    values.fill(1);
+    return values;
+}();
+
+class WeightedStep {
+public:
+    WeightedStep(const Pass& pass, const Step& step) noexcept
+        : pass_(pass),
+          step_(step),
+          kernels_(pass.kernels),
+          input_(pass.batch(step.layout, step.input)),
+          filters_(step.output.channels),
+          pixel_floats_(filters_ * input_.unit),
+          taps_{step.window.height, std::size_t{step.window.width} * step.input.channels,
+                std::size_t{step.input.columns} * step.input.channels * input_.unit, input_.unit} {}
+
+    void forward(const Forward& buffers) const noexcept {
+        const float* const bias =
+            step_.biased ? buffers.parameters + step_.weight_count() : nullptr;
+        for_each_band([&](const Band& band) {
+            float* const out = buffers.out + band.out;
+            multiply({.left = buffers.in + band.in,
+                      .items = band.positions,
+                      .depth = taps_,
+                      .right = buffers.parameters,
+                      .right_step = filters_,
+                      .width = filters_,
+                      .out = step_.pools() ? pass_.band : out,
+                      .places = packed(band.positions, pixel_floats_),
+                      .accumulate = false,
+                      .bias = bias});
+            if (step_.pools()) {
+                float* const winners =
+                    buffers.winners == nullptr ? nullptr : buffers.winners + band.out;
+                kernels_.max_pool(pooling(band), pass_.band, out, winners);
+            }
+            if (step_.activation != Activation::linear) {
+                kernels_.activate(step_.activation, out, out, band.floats);
+            }
+        });
+    }
+
+    void backward(const Backward& buffers) const noexcept {
+        if (step_.transposes) {
+            kernels_.transpose(buffers.parameters, filters_, pass_.transposed, taps_.size(),
+                               taps_.size(), filters_);
+        }
+        if (step_.propagates && !overwrites_in_gradient()) {
+            std::fill_n(buffers.in_gradient, input_.floats(), 0.0F);
+        }
+        for_each_band([&](const Band& band) {
+            float* gradient = buffers.out_gradient + band.out;
+            if (step_.activation != Activation::linear) {
+                kernels_.activate_backward(step_.activation, buffers.out + band.out, gradient,
+                                           band.floats);
+            }
+            if (step_.pools()) {
+                kernels_.max_unpool(pooling(band), gradient, buffers.winners + band.out,
+                                    pass_.band);
+                gradient = pass_.band;
+            }
+            // This order lets a step learn in place: the input's gradient needs the old weights.
+            if (step_.propagates) {
+                propagate(band.positions, gradient, buffers.parameters,
+                          buffers.in_gradient + band.in);
+            }
+            learn(buffers.in + band.in, taps_, band.positions, gradient,
+                  buffers.parameter_gradient);
+            if (step_.biased) {
+                // A bias is the weight of an input that is always 1.
+                learn(ones.data(), {}, {.columns = band.positions.size()}, gradient,
+                      buffers.parameter_gradient + step_.weight_count());
+            }
+        });
+    }
+
+private:
+    /// A grid of the same shape as `grid` whose places follow each other.
+    static Grid packed(const Grid& grid, std::size_t step) noexcept {
+        return {grid.rows, grid.columns, grid.columns * step, step};
+    }
+
+    template <typename Body>
+    void for_each_band(const Body& body) const noexcept {
+        if (step_.kind == Step::Kind::dense) {
+            return body({.positions = {1, input_.groups, 0, input_.group_floats()},
+                         .floats = input_.groups * pixel_floats_});
+        }
+        const Image& output = step_.output;
+        const std::size_t pixel_step = std::size_t{step_.input.channels} * input_.unit;
+        Band band{.positions = {0, std::size_t{output.columns} * step_.pool.width,
+                                step_.stride.height * taps_.row_step,
+                                step_.stride.width * pixel_step}};
+        for (std::size_t group = 0; group < input_.groups; ++group) {
+            band.in = group * input_.group_floats();
+            for (std::uint32_t row = 0; row < output.rows; row += step_.band_rows) {
+                const std::size_t rows = std::min(step_.band_rows, output.rows - row);
+                band.positions.rows = rows * step_.pool.height;
+                band.floats = rows * output.columns * pixel_floats_;
+                body(band);
+                band.in += band.positions.rows * band.positions.row_step;
+                band.out += band.floats;
+            }
+        }
+    }
+
+    [[nodiscard]] Pooling pooling(const Band& band) const noexcept {
+        const auto rows = static_cast<std::uint32_t>(band.positions.rows);
+        return {.input_rows = rows,
+                .input_columns = static_cast<std::uint32_t>(band.positions.columns),
+                .rows = rows / step_.pool.height,
+                .columns = step_.output.columns,
+                .depth = pixel_floats_,
+                .window = step_.pool,
+                .stride = step_.pool,
+                .padding = 0};
+    }
+
+    [[nodiscard]] bool overwrites_in_gradient() const noexcept {
+        return step_.kind == Step::Kind::dense && step_.transposes;
+    }
+
+    /// Adds each position's gradient to its window of the input, a row of the window at a time.
+    void propagate(const Grid& positions, const float* gradient, const float* weights,
+                   float* in_gradient) const noexcept {
+        // Threads would add to overlapping windows in no fixed order.
+        const bool shareable = step_.kind == Step::Kind::dense;
+        const std::size_t lanes = kernels_.lanes;
+        for (std::size_t row = 0; row < taps_.rows; ++row) {
+            Product product{.left = gradient,
+                            .items = packed(positions, pixel_floats_),
+                            .width = taps_.columns,
+                            .out = in_gradient + row * taps_.row_step,
+                            .places = positions,
+                            .accumulate = !overwrites_in_gradient()};
+            if (step_.transposes) {
+                product.depth = {1, filters_, 0, input_.unit};
+                product.right = pass_.transposed + row * taps_.columns;
+                product.right_step = taps_.size();
+                multiply(product, shareable);
+            } else {
+                product.depth = {1, filters_ / lanes, 0, lanes};
+                product.right = weights + row * taps_.columns * filters_;
+                product.right_step = lanes;
+                multiply_lanes({product, filters_, filters_ % lanes}, shareable);
+            }
+        }
+    }
+
+    /// Adds to each tap's weights its input times the gradient, summed over the positions.
+    void learn(const float* in, const Grid& taps, const Grid& positions, const float* gradient,
+               float* weight_gradient) const noexcept {
+        const Product product{.left = in,
+                              .items = taps,
+                              .depth = positions,
+                              .right = gradient,
+                              .right_step = pixel_floats_,
+                              .width = filters_,
+                              .out = weight_gradient,
+                              .places = packed(taps, filters_),
+                              .accumulate = true};
+        if (step_.layout == Layout::across_samples) {
+            multiply_lanes({product, input_.unit});
+        } else {
+            multiply(product);
+        }
+    }
+
+    [[nodiscard]] std::size_t cycles_of(const Product& product, bool shareable) const noexcept {
+        if (!shareable || pass_.executor == nullptr) return 0;
+        return product.items.size() * product.depth.size() * product.width;
+    }
+
+    void multiply(const Product& product, bool shareable = true) const noexcept {
+        const std::size_t cycles = cycles_of(product, shareable);
+        pass_.share_out(cycles == 0 ? 0 : cycles * input_.unit / kernels_.lanes,
+                        [&](Share share) { kernels_.multiply(step_.layout, product, share); });
+    }
+
+    void multiply_lanes(const LaneProduct& product, bool shareable = true) const noexcept {
+        pass_.share_out(cycles_of(product.product, shareable),
+                        [&](Share share) { kernels_.multiply_lanes(product, share); });
+    }
+
+    const Pass& pass_;
+    const Step& step_;
+    const Kernels& kernels_;
+    Batch input_;
+    std::size_t filters_;
+    std::size_t pixel_floats_;  ///< Of the output at one position.
+    Grid taps_;                 ///< Of one window, in the input.
+};
+
+}  // namespace
+
+void forward_weighted(const Pass& pass, const Step& step, const Forward& buffers) noexcept {
+    WeightedStep(pass, step).forward(buffers);
+}
+
+void backward_weighted(const Pass& pass, const Step& step, const Backward& buffers) noexcept {
+    WeightedStep(pass, step).backward(buffers);
+}
+
+}  // namespace fedling::engine

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <fedling/spec/training.hpp>
+
+/// The network as its formulas, in float64, sharing no arithmetic with the engine.
+namespace fedling::reference {
+
+using Values = std::vector<double>;
+
+/// One sample's outputs. Dropout does nothing, as at inference.
+Values predict(const Architecture& architecture, const Values& parameters,
+               std::span<const float> features);
+
+double loss(Loss kind, const Values& outputs, std::span<const float> targets);
+
+}  // namespace fedling::reference

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include <gmock/gmock.h>
+
+#include <fedling/nn/initialize.hpp>
+
+#include "nn/problem.hpp"
+
+namespace fedling::test {
+namespace {
+
+using enum Activation;
+using testing::FloatNear;
+using testing::Pointwise;
+
+Problem small_cnn(std::uint32_t rows) {
+    return {{10, 9, 1},
+            {conv2d(5, 3, relu), max_pool2d(2), dropout(0.25F), flatten(), dense(24, relu),
+             dense(3, softmax)},
+            Loss::cross_entropy,
+            rows};
+}
+
+/// Runs the tasks last to first, which is as good as any other order that threads might take.
+struct BackwardsExecutor final : Executor {
+    [[nodiscard]] std::size_t threads() const noexcept override { return 3; }
+    void run(std::size_t count, Task task, const void* context) noexcept override {
+        tasks += count;
+        while (count > 0) task(context, --count);
+    }
+    std::size_t tasks = 0;
+};
+
+TEST(Trainer, SlicesDoNotChangeTheResult) {
+    Problem problem = small_cnn(50);
+    problem.settings = {.optimizer = Optimizer::adam, .batch_size = 8};
+    EXPECT_EQ(problem.train({}, 2, 1).parameters, problem.train({}, 2).parameters);
+}
+
+TEST(Trainer, ThreadsDoNotChangeTheResult) {
+    Problem problem({20, 20, 3},
+                    {conv2d(7, 5, relu), conv2d(50, 5, relu), max_pool2d(2), flatten(),
+                     dense(203, relu), dense(411, tanh), dense(3, softmax)},
+                    Loss::cross_entropy, 33);
+    problem.settings.optimizer = Optimizer::adam;
+    for (const Kernels* kernels : all_kernels()) {
+        BackwardsExecutor executor;
+        EXPECT_TRUE(problem.train({.kernels = kernels}, 1, UINT32_MAX, &executor).parameters ==
+                    problem.train({.kernels = kernels}).parameters)
+            << name_of(*kernels);
+        EXPECT_GT(executor.tasks, 0);
+    }
+}
+
+TEST(Trainer, ATightBudgetChangesOnlyRounding) {
+    Problem problem = small_cnn(100);
+    problem.settings.batch_size = 37;
+    for (const Kernels* kernels : all_kernels()) {
+        const auto plan_within = [&](std::size_t bytes) {
+            return plan_training(problem.architecture(), problem.settings, {bytes, kernels});
+        };
+        const ModelFault refusal = plan_within(100).fault();
+        ASSERT_EQ(refusal.code, ModelFault::Code::out_of_memory);
+        EXPECT_FALSE(plan_within(refusal.found - 1));
+        EXPECT_EQ(plan_within(refusal.found)->arena_bytes, refusal.found);
+        EXPECT_LT(plan_within(refusal.found)->micro_batch, 37);
+        EXPECT_THAT(problem.train({refusal.found, kernels}).parameters,
+                    Pointwise(FloatNear(1e-6F), problem.train().parameters));
+    }
+}
+
+TEST(Trainer, AShortLastBatchIsAveragedOverItsOwnSamples) {
+    const Problem whole({4}, {dense(3)}, Loss::mean_squared_error, 5);
+    Problem short_batch = whole;
+    short_batch.settings.batch_size = 64;
+    EXPECT_THAT(short_batch.train().parameters,
+                Pointwise(FloatNear(1e-7F), whole.train().parameters));
+}
+
+TEST(Trainer, ReportsDivergence) {
+    Problem steep({4}, {dense(8), dense(1)}, Loss::mean_squared_error, 16);
+    steep.settings.learning_rate = 1e4F;
+    EXPECT_THROW(static_cast<void>(steep.train({}, 20)), std::runtime_error);
+
+    // The loss is still finite in the step that ruins the weights.
+    steep.settings.learning_rate = std::numeric_limits<float>::max();
+    for (float& target : steep.targets) target += 100;
+    EXPECT_THROW(static_cast<void>(steep.train({}, 1)), std::runtime_error);
+}
+
+TEST(Trainer, RestoresTheCallersHandlingOfDenormals) {
+    static_cast<void>(small_cnn(4).train());
+    volatile float tiny = std::numeric_limits<float>::min();
+    tiny = tiny / 4;
+    EXPECT_GT(tiny, 0);
+}
+
+TEST(Trainer, DropsItsRateAndKeepsTheMean) {
+    // With zero weights and a target of 1, each weight's step is the mean of its dropped input.
+    Problem problem({500}, {dropout(0.25F), dense(1, linear, {.bias = false})},
+                    Loss::mean_squared_error, 1);
+    std::fill(problem.parameters.begin(), problem.parameters.end(), 0.0F);
+    std::fill(problem.features.begin(), problem.features.end(), 1.0F);
+    problem.targets = {1};
+    problem.settings.learning_rate = 0.5F;
+    const std::vector<float> seen = problem.train().parameters;
+    EXPECT_THAT(seen, testing::Each(testing::AnyOf(0, testing::FloatEq(4.0F / 3))));
+    EXPECT_NEAR(static_cast<double>(std::count(seen.begin(), seen.end(), 0.0F)), 125, 30);
+}
+
+TEST(Predictor, CountsLabelsAndBreaksTiesTowardsTheFirstClass) {
+    const std::array layers{dense(3, softmax, {.bias = false})};
+    const std::vector<float> identity{1, 0, 0, 0, 1, 0, 0, 0, 1};
+    std::vector<float> features;
+    std::vector<std::uint32_t> labels;
+    for (int copy = 0; copy < 9; ++copy) {
+        features.insert(features.end(), {0, 0, 500, /**/ 1, 1, 1, /**/ 1, 1, 1, /**/ 0, 500, 0});
+        labels.insert(labels.end(), {2, 0, 1, 0});
+    }
+    for (const Kernels* kernels : all_kernels()) {
+        for (const std::uint32_t batch : {1, 32}) {
+            const Plan plan = *plan_inference({{3}, layers}, batch, {.kernels = kernels});
+            std::vector<std::byte> arena = poisoned_arena(plan);
+            const Score score = Predictor(plan, identity, arena)
+                                    .evaluate(ArraySource(features, labels), Loss::cross_entropy);
+            EXPECT_EQ(score.accuracy(), 0.5);
+            EXPECT_NEAR(score.loss(), (500 + 2 * std::log(3)) / 4, 1e-4);
+        }
+    }
+}
+
+TEST(Plan, MicrocontrollerArenasKeepTheirSize) {
+    const PlanOptions scalar{.kernels = &scalar_kernels()};
+    const std::array mlp{dense(20, relu), dense(3, softmax)};
+    EXPECT_LE(plan_training({{75}, mlp}, {.batch_size = 1}, scalar)->arena_bytes, 720);
+    const std::array cnn{conv2d(6, 3, relu), max_pool2d(),    conv2d(6, 3, relu), max_pool2d(),
+                         flatten(),          dense(64, relu), dense(10, softmax)};
+    // The first convolution's unpooled output alone would take 16,224 bytes.
+    EXPECT_LE(plan_training({{28, 28, 1}, cnn}, {.batch_size = 1}, scalar)->arena_bytes, 21'000);
+    EXPECT_LE(plan_inference({{28, 28, 1}, cnn}, 1, scalar)->arena_bytes, 9'700);
+}
+
+TEST(Plan, RefusesWhatNoArenaCouldHold) {
+    const std::array layers{conv2d(1, {255, 1}, linear, {.padding = Padding::same}), flatten(),
+                            dense(1)};
+    const auto plan = plan_training({{1, 1U << 24, 1}, layers}, {.loss = Loss::mean_squared_error});
+    EXPECT_EQ(plan.fault().code, ModelFault::Code::out_of_memory);
+}
+
+TEST(Initializers, HaveTheSpreadsOfKeras) {
+    struct Case {
+        Initializer initializer;
+        double variance, bound_in_deviations;
+    };
+    // The fans of a 3x2 convolution from 50 channels to 100 are 300 and 600.
+    for (const Case expected : {Case{Initializer::glorot_uniform, 2.0 / 900, std::sqrt(3)},
+                                Case{Initializer::glorot_normal, 2.0 / 900, 2 / 0.8796},
+                                Case{Initializer::he_uniform, 2.0 / 300, std::sqrt(3)},
+                                Case{Initializer::he_normal, 2.0 / 300, 2 / 0.8796}}) {
+        const std::array layers{conv2d(100, {3, 2}, relu, {.initializer = expected.initializer})};
+        std::vector<float> values(30'100, 1);
+        initialize_parameters({{4, 4, 50}, layers}, 7, values);
+        EXPECT_THAT(std::vector(values.end() - 100, values.end()), testing::Each(0));
+        const double variance =
+            std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / 30'000;
+        const double largest = *std::max_element(values.begin(), values.end());
+        EXPECT_NEAR(variance / expected.variance, 1, 0.03);
+        EXPECT_NEAR(largest / std::sqrt(expected.variance), expected.bound_in_deviations, 0.01);
+    }
+}
+
+}  // namespace
+}  // namespace fedling::test
