@@ -64,6 +64,17 @@ void check_shape(const Dataset& data, Shape input) {
                       fix});
 }
 
+void check_targets(const Dataset& data, Loss loss) {
+    for (std::uint32_t row = 0; loss != Loss::mean_squared_error && row < data.size(); ++row) {
+        for (const float target : data.targets(row)) {
+            if (target >= 0 && target <= 1) continue;
+            throw data.error_at(
+                row, fmt::format("has a target of {}, but a cross-entropy needs 0 to 1", target),
+                "list the classes in data.classes, or use the loss mean_squared_error");
+        }
+    }
+}
+
 DatasetSource::DatasetSource(Dataset data, const Schema& schema, Shape input, std::uint32_t outputs)
     : data_(std::move(data)), inputs_(input.values()) {
     if (!fits_inputs(schema, inputs_)) {

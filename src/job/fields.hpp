@@ -15,6 +15,7 @@ namespace fedling {
 struct Recipe {
     std::uint64_t seed = 0;
     Task task = Task::classification;
+    Loss loss = Loss::cross_entropy;
     std::uint32_t inputs = 0;
     ReadRules data;
     std::string test_column;

@@ -88,6 +88,7 @@ Recipe recipe_of(const Job& job) {
     const JobData& data = job.data;
     return {.seed = job.seed,
             .task = task_of(job),
+            .loss = job.training.loss,
             .inputs = job.model.input.values(),
             .data = {.target = data.target,
                      .ignore = data.ignore,

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t largest_recipe_bytes = std::size_t{4} << 20;
 
 Split cut_test_slice(const Recipe& recipe, const Dataset& data) {
+    if (recipe.task == Task::regression) check_targets(data, recipe.loss);
     if (!recipe.test_column.empty()) {
         return split_by_column(data, recipe.test_column, recipe.test_values);
     }

@@ -179,6 +179,7 @@ void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit.version(recipe_version);
     visit.required("seed", recipe.seed);
     visit.required("task", recipe.task);
+    visit("loss", recipe.loss);
     visit.required("inputs", recipe.inputs);
     visit("data", recipe.data);
     visit("test_column", recipe.test_column);

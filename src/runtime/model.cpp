@@ -134,6 +134,7 @@ std::vector<std::string> Model::classify(const Dataset& data, Executor* executor
 Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     if (data.empty()) throw InputError({.cause = "there are no rows to evaluate the model on"});
     const DatasetSource samples(data, schema(), contents_.model.input, outputs_);
+    check_targets(data, contents_.loss);
     Inference inference(contents_, data.size(), executor);
     const Score score = inference.score(samples, contents_.loss);
     Evaluation result{.examples = score.samples, .loss = score.loss()};

@@ -50,6 +50,7 @@ public:
           parameters_(plan_.parameters),
           arena_(plan_.arena_bytes),
           pool_(options.threads) {
+        check_targets(data.train, job.training.loss);
         if (!data.test.empty()) {
             static_cast<void>(DatasetSource(data.test, schema_, job.model.input, plan_.outputs));
         }

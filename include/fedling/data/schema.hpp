@@ -10,6 +10,7 @@
 #include <fedling/nn/samples.hpp>
 #include <fedling/spec/architecture.hpp>
 #include <fedling/spec/scaling.hpp>
+#include <fedling/spec/training.hpp>
 
 namespace fedling {
 
@@ -72,6 +73,9 @@ struct SchemaRules {
 
 /// Throws InputError unless each row has the features for `input`, and no others.
 void check_shape(const Dataset& data, Shape input);
+
+/// Throws InputError unless `loss` can learn the numeric targets.
+void check_targets(const Dataset& data, Loss loss);
 
 /// A data set as a model sees it: columns in the schema's order, scaled, with labels as outputs.
 class DatasetSource final : public SampleSource {

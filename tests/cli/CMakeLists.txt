@@ -1,0 +1,1 @@
+fedling_add_test(cli SOURCES cli_test.cpp LIBRARIES program_helpers nlohmann_json::nlohmann_json)
