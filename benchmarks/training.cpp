@@ -81,6 +81,7 @@ int main(int argc, char** argv) {
             const std::string name = workload.name + "/" +
                                      std::to_string(workload.settings.batch_size) + "/" +
                                      (rank == 0 ? "default" : std::string(name_of(*kernels)));
+            // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
             benchmark::RegisterBenchmark(name.c_str(), train, workload, kernels)
                 ->Unit(benchmark::kMillisecond);
         }

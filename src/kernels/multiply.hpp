@@ -31,10 +31,6 @@ struct MultiplyTile {
         };
 
         Tile<Items, Columns> tile;
-        tile.fill([&](std::size_t column) {
-            return product.bias == nullptr ? zero() : load_right(product.bias + first, column);
-        });
-
         const Grid depth = product.depth;
         const std::size_t right_step = product.right_step;
         const float* right = product.right + first;
@@ -54,27 +50,27 @@ struct MultiplyTile {
             } while (--remaining != 0);
         } while (++row != depth.rows);
 
+        if (product.bias != nullptr) {
+            tile.for_each([&](Vector& sum, std::size_t, std::size_t column) {
+                sum = sum + load_right(product.bias + first, column);
+            });
+        }
+        const TileItems places = items;  // A copy cannot alias the stores.
         const auto write = [&](auto accumulate) {
-            FEDLING_UNROLL
-            for (std::size_t item = 0; item < Items; ++item) {
-                float* const out = items.out[item] + first_column * lanes;
-                FEDLING_UNROLL
-                for (std::size_t column = 0; column < Columns; ++column) {
-                    const auto put = [&](const auto& part) {
-                        float* const place = out + column * lanes;
-                        const Vector sum = tile.sums[item][column];
-                        store(accumulate ? load(place, part) + sum : sum, place, part);
-                    };
-                    is_partial(column) ? put(last) : put(Whole{});
-                }
-            }
+            tile.for_each([&](Vector sum, std::size_t item, std::size_t column) {
+                float* const place = places.out[item] + (first_column + column) * lanes;
+                const auto put = [&](const auto& part) {
+                    store(accumulate ? load(place, part) + sum : sum, place, part);
+                };
+                is_partial(column) ? put(last) : put(Whole{});
+            });
         };
         product.accumulate ? write(std::true_type{}) : write(std::false_type{});
     }
 };
 
 template <Layout InLayout>
-void multiply_block(const Product& product, Share share, bool columns_outermost) {
+[[gnu::flatten]] void multiply_block(const Product& product, Share share, bool columns_outermost) {
     using Kernel = MultiplyTile<InLayout>;
     constexpr std::size_t most_items = Kernel::most_items;
     constexpr std::size_t most_columns = Kernel::most_columns;
@@ -85,25 +81,23 @@ void multiply_block(const Product& product, Share share, bool columns_outermost)
         tile_kernels<Kernel, most_items, most_columns>[size](product, taken, first_column);
     };
 
+    const Pieces<most_items> item_pieces(product.items.size(), columns_outermost ? Share{} : share);
+    const Pieces<most_columns> column_pieces(column_count, columns_outermost ? share : Share{});
     if (columns_outermost) {
-        Pieces<most_columns>(column_count, share)
-            .for_each([&](std::size_t first, std::size_t columns) {
-                ItemCursor cursor(product, 0);
-                Pieces<most_items>(product.items.size())
-                    .for_each([&](std::size_t, std::size_t items) {
-                        cursor.take(items, taken);
-                        run_tile(items, first, columns);
-                    });
+        column_pieces.for_each([&](std::size_t first, std::size_t columns) {
+            ItemCursor cursor(product, 0);
+            item_pieces.for_each([&](std::size_t, std::size_t items) {
+                cursor.take(items, taken);
+                run_tile(items, first, columns);
             });
+        });
         return;
     }
-    const Pieces<most_items> pieces(product.items.size(), share);
-    ItemCursor cursor(product, pieces.begin());
-    pieces.for_each([&](std::size_t, std::size_t items) {
+    ItemCursor cursor(product, item_pieces.begin());
+    item_pieces.for_each([&](std::size_t, std::size_t items) {
         cursor.take(items, taken);
-        Pieces<most_columns>(column_count).for_each([&](std::size_t first, std::size_t columns) {
-            run_tile(items, first, columns);
-        });
+        column_pieces.for_each(
+            [&](std::size_t first, std::size_t columns) { run_tile(items, first, columns); });
     });
 }
 

@@ -16,7 +16,7 @@ struct LaneTile {
         const float* right = product.right + first_column * column_step;
 
         Tile<Items, Columns> tile;
-        tile.fill([](std::size_t) { return zero(); });
+
         const auto add_step = [&](std::size_t offset, const auto& part) {
             tile.add_products(
                 [&](std::size_t item) { return load(items.left[item] + offset, part); },
@@ -53,7 +53,7 @@ struct LaneTile {
     }
 };
 
-inline void multiply_lanes(const LaneProduct& lane_product, Share share) noexcept {
+[[gnu::flatten]] inline void multiply_lanes(const LaneProduct& lane_product, Share share) noexcept {
     const Product& product = lane_product.product;
     TileItems taken;
     Pieces<tile_broadcasts>(product.width, share)

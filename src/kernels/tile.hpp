@@ -16,13 +16,19 @@ template <std::size_t Items, std::size_t Columns>
 struct Tile {
     Vector sums[Items][Columns];
 
-    template <typename Right>
-    [[gnu::always_inline]] void fill(const Right& right) {
+    [[gnu::always_inline]] Tile() {
+        for_each([](Vector& sum, std::size_t, std::size_t) { sum = zero(); });
+    }
+
+    /// Calls `body(sum, item, column)` for each sum.
+    template <typename Body>
+    [[gnu::always_inline]] void for_each(const Body& body) {
         FEDLING_UNROLL
-        for (std::size_t column = 0; column < Columns; ++column) {
-            const Vector value = right(column);
+        for (std::size_t item = 0; item < Items; ++item) {
             FEDLING_UNROLL
-            for (std::size_t item = 0; item < Items; ++item) sums[item][column] = value;
+            for (std::size_t column = 0; column < Columns; ++column) {
+                body(sums[item][column], item, column);
+            }
         }
     }
 
@@ -82,17 +88,24 @@ private:
     std::size_t column_ = 0;
 };
 
-/// Cuts a length into pieces of at most `Most`. The last two are evened out, because a very small
-/// tile leaves the multipliers idle. A share is a run of whole pieces.
+/// Cuts a length into the fewest pieces of at most `Most`, and evenly, because a very small tile
+/// leaves the multipliers idle. A share is a run of whole pieces.
 template <std::size_t Most>
 class Pieces {
 public:
-    explicit Pieces(std::size_t length, Share share = {}) : end_(length) {
+    explicit Pieces(std::size_t length, Share share = {}) : size_(length), end_(length) {
+        const std::size_t count = (length - 1) / Most + 1;
+        if (count > 1) {
+            size_ = length / count;
+            longer_end_ = length % count * (size_ + 1);
+        }
         if (share.count == 1) return;
-        // The last two pieces stay together, so that the cuts do not depend on the shares.
-        const std::size_t runs = std::max<std::size_t>(length / Most, 1);
-        begin_ = runs * share.index / share.count * Most;
-        if (share.index + 1 < share.count) end_ = runs * (share.index + 1) / share.count * Most;
+        const auto start_of = [&](std::size_t index) {
+            const std::size_t piece = count * index / share.count;
+            return piece * size_ + std::min(piece, length % count);
+        };
+        begin_ = start_of(share.index);
+        end_ = start_of(share.index + 1);
     }
 
     [[nodiscard]] std::size_t begin() const { return begin_; }
@@ -101,14 +114,15 @@ public:
     template <typename Body>
     [[gnu::always_inline]] void for_each(const Body& body) const {
         for (std::size_t first = begin_; first < end_;) {
-            const std::size_t rest = end_ - first;
-            const std::size_t size = rest <= Most ? rest : std::min(Most, (rest + 1) / 2);
+            const std::size_t size = first < longer_end_ ? size_ + 1 : size_;
             body(first, size);
             first += size;
         }
     }
 
 private:
+    std::size_t size_;
+    std::size_t longer_end_ = 0;  ///< The pieces before it are one longer.
     std::size_t begin_ = 0;
     std::size_t end_;
 };

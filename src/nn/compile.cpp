@@ -136,9 +136,16 @@ private:
             band_floats_ = std::max(band_floats_,
                                     band.values() * batch_of(*plan_.kernels, layout_, 1, 1).unit);
         }
-        const auto count = static_cast<std::uint32_t>(step.parameter_count());
+        // Padding a short row would multiply the memory, and the optimiser's work.
+        const std::uint32_t filters = step.output.channels;
+        const bool pads =
+            has_working_copy(plan_) && layout_ == Layout::across_outputs &&
+            whole_vectors(filters) <= std::max<std::size_t>(2 * filters, 4096 / step.weight_rows());
+        step.weight_step = pads ? static_cast<std::uint32_t>(whole_vectors(filters)) : filters;
+        const auto count = static_cast<std::uint32_t>(whole_vectors(step.parameter_floats()));
         step.parameters = parameters_;
-        parameters_ += count;
+        parameters_ +=
+            has_working_copy(plan_) ? count : static_cast<std::uint32_t>(step.parameter_floats());
         if (!plan_.trains) return;
 
         step.transposes = step.propagates && worth_transposing(plan_, step);
@@ -150,8 +157,7 @@ private:
                                settings.weight_decay == 0 &&
                                plan_.micro_batch == settings.batch_size;
         step.state = program_.state_count;
-        if (!step.learns_in_place)
-            program_.state_count += static_cast<std::uint32_t>(whole_vectors(count));
+        if (!step.learns_in_place) program_.state_count += count;
     }
 
     void emit(Step step) noexcept {
@@ -182,6 +188,7 @@ private:
         program_.labels = allocate(plan_.micro_batch);
         program_.gradient =
             allocate(std::uint64_t{program_.state_count} * (1 + moments_of(plan_.settings)));
+        program_.working_copy = allocate(has_working_copy(plan_) ? parameters_ : 0);
     }
 
     Image advance_shape(const Layer& layer) noexcept {

@@ -29,9 +29,9 @@ void Network::prepare(const Plan& plan, MutableBytes arena) noexcept {
     FEDLING_ASSERT(arena.size() >= plan.arena_bytes);
     FEDLING_ASSERT(reinterpret_cast<std::uintptr_t>(arena.data()) % alignof(float) == 0);
     compile(plan, arena.data());
-    const Program& program = program_in(arena);
-    std::fill_n(floats_in(arena, *plan.kernels) + program.gradient,
-                std::size_t{program.state_count} * (1 + moments_of(plan.settings)), 0.0F);
+    // The working copy comes last, and the gaps in it must be finite.
+    float* const state = floats_in(arena, *plan.kernels) + program_in(arena).gradient;
+    std::fill(reinterpret_cast<std::byte*>(state), arena.data() + plan.arena_bytes, std::byte{0});
 }
 
 Network::Network(const Plan& plan, MutableBytes arena, Executor* executor) noexcept
@@ -43,6 +43,37 @@ Network::Network(const Plan& plan, MutableBytes arena, Executor* executor) noexc
             .executor = executor != nullptr && executor->threads() > 1 ? executor : nullptr,
             .band = floats_ + program_.band,
             .transposed = floats_ + program_.transposed} {}
+
+float* Network::working_parameters(float* parameters) const noexcept {
+    return has_working_copy(plan_) ? floats_ + program_.working_copy : parameters;
+}
+
+template <typename Body>
+void Network::for_each_parameter_run(const Body& body) const noexcept {
+    if (!has_working_copy(plan_)) return;
+    std::size_t flat = 0;
+    for (const Step& step : steps_) {
+        if (!step.learns()) continue;
+        float* const working = floats_ + program_.working_copy + step.parameters;
+        const bool packed = step.weight_step == step.output.channels;
+        const std::size_t count = packed ? step.parameter_floats() : step.output.channels;
+        for (std::size_t run = 0; run < (packed ? 1 : step.weight_rows()); ++run, flat += count) {
+            body(flat, working + run * step.weight_step, count);
+        }
+    }
+}
+
+void Network::fill_working_copy(const float* parameters) noexcept {
+    for_each_parameter_run([&](std::size_t flat, float* working, std::size_t count) {
+        std::copy_n(parameters + flat, count, working);
+    });
+}
+
+void Network::store_working_copy(float* parameters) const noexcept {
+    for_each_parameter_run([&](std::size_t flat, const float* working, std::size_t count) {
+        std::copy_n(working, count, parameters + flat);
+    });
+}
 
 void Network::begin(std::uint32_t samples, std::uint32_t first_sample,
                     std::uint64_t seed) noexcept {
@@ -162,7 +193,7 @@ void Network::update(const Step& step, float* parameters, Update rule) const noe
     const std::uint32_t moments = moments_of(plan_.settings);
     const auto optimizer =
         plan_.settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
-    const std::size_t count = step.parameter_count();
+    const std::size_t count = step.parameter_floats();
     pass_.share_out(count / 2, [&](Share share) {
         const auto boundary = [&](std::size_t index) {
             return index == share.count ? count : count / share.count * index;

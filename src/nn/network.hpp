@@ -16,6 +16,11 @@ public:
 
     Network(const Plan& plan, MutableBytes arena, Executor* executor) noexcept;
 
+    /// What `forward` and `backward` take while training: `parameters` or a copy of them.
+    [[nodiscard]] float* working_parameters(float* parameters) const noexcept;
+    void fill_working_copy(const float* parameters) noexcept;
+    void store_working_copy(float* parameters) const noexcept;
+
     /// Starts a micro-batch. `first_sample` and `seed` matter to dropout alone.
     void begin(std::uint32_t samples, std::uint32_t first_sample = 0,
                std::uint64_t seed = 0) noexcept;
@@ -27,7 +32,7 @@ public:
     /// `features` replaces the loaded ones.
     void forward(const float* parameters, const float* features = nullptr) noexcept;
     /// Writes the outputs row-major.
-    void copy_outputs(float* outputs) const noexcept;
+    void copy_outputs(float* rows) const noexcept;
 
     /// Adds the micro-batch to `score`, and leaves `scale` times its loss's gradient for
     /// `backward`. Returns whether the loss is finite.
@@ -43,6 +48,9 @@ private:
     [[nodiscard]] const float* outputs() const noexcept;
     /// Where a sample's first output or target is.
     [[nodiscard]] std::size_t head_offset(std::uint32_t slot) const noexcept;
+    /// Calls `body(flat, working, count)` for each run that lies alike in both.
+    template <typename Body>
+    void for_each_parameter_run(const Body& body) const noexcept;
     void update(const Step& step, float* parameters, Update rule) const noexcept;
 
     const Plan& plan_;

@@ -49,9 +49,11 @@ struct Step {
     Extent padding = 0;            ///< Above and to the left.
     Extent pool;                   ///< A convolution's pooling window; 1 for none.
     std::uint32_t band_rows = 0;   ///< Output rows that a convolution makes at a time.
-    std::uint32_t parameters = 0;  ///< Its offset in the flat parameters.
-    std::uint32_t state = 0;       ///< Its offset in the gradient and in each moment.
-    std::uint32_t kept = 0;        ///< Its output, while training; a max pool's winners follow.
+    std::uint32_t parameters = 0;  ///< Its offset in the parameters that the steps work on.
+    std::uint32_t weight_step =
+        0;                    ///< From one tap's weights there to the next's, and to the biases.
+    std::uint32_t state = 0;  ///< Its offset in the gradient and in each moment.
+    std::uint32_t kept = 0;   ///< Its output, while training; a max pool's winners follow.
     float rate = 0;
 
     [[nodiscard]] bool learns() const noexcept { return kind <= Kind::convolution; }
@@ -61,8 +63,9 @@ struct Step {
         return std::size_t{window.height} * window.width * input.channels;
     }
     [[nodiscard]] std::size_t weight_count() const noexcept { return taps() * output.channels; }
-    [[nodiscard]] std::size_t parameter_count() const noexcept {
-        return weight_count() + (biased ? output.channels : 0);
+    [[nodiscard]] std::size_t weight_rows() const noexcept { return taps() + (biased ? 1 : 0); }
+    [[nodiscard]] std::size_t parameter_floats() const noexcept {
+        return weight_rows() * weight_step;
     }
 };
 
@@ -82,6 +85,7 @@ struct Program {
     std::uint32_t labels = 0;
     std::uint32_t gradient = 0;  ///< The optimiser's moments follow, `state_count` apart.
     std::uint32_t state_count = 0;
+    std::uint32_t working_copy = 0;
 
     [[nodiscard]] std::span<const Step> steps() const noexcept {
         return {reinterpret_cast<const Step*>(this + 1), step_count};
@@ -97,6 +101,12 @@ inline Batch batch_of(const Kernels& kernels, Layout layout, std::uint32_t sampl
             .values = static_cast<std::uint32_t>(values),
             .unit = grouped ? kernels.lanes : 1,
             .groups = grouped ? (samples - 1) / kernels.lanes + 1 : samples};
+}
+
+/// Whether the steps work on a copy of the parameters in the arena, with each row starting on a
+/// vector's boundary. Rewriting rows that share vectors is several times slower.
+inline bool has_working_copy(const Plan& plan) noexcept {
+    return plan.trains && plan.kernels->lanes > 1;
 }
 
 /// The number of optimiser moments for each parameter.

@@ -19,6 +19,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     seed_ = seed;
     order_ = Permutation(samples.size(), seed);
     score_ = {};
+    engine::Network(plan_, arena_, executor_).fill_working_copy(parameters_.data());
 }
 
 Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
@@ -31,6 +32,7 @@ Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
             return State::running;
         if (!train_micro_batch(network)) return State::diverged;
     }
+    network.store_working_copy(parameters_.data());
     const bool finite = plan_.kernels->all_finite(parameters_.data(), parameters_.size());
     return finite ? State::finished : State::diverged;
 }
@@ -47,14 +49,15 @@ bool Trainer::train_micro_batch(engine::Network& network) noexcept {
     for (std::uint32_t slot = 0; slot < count; ++slot) {
         network.load_targets(slot, network.load_features(slot, *samples_, order_[position + slot]));
     }
-    network.forward(parameters_.data());
+    float* const parameters = network.working_parameters(parameters_.data());
+    network.forward(parameters);
 
     // The backward pass is linear, so SGD's learning rate can enter once, here.
     const bool adam = settings.optimizer == Optimizer::adam;
     const float scale = (adam ? 1 : -settings.learning_rate) / static_cast<float>(batch);
     if (!network.judge(settings.loss, scale, score_)) return false;
     if (done_of_batch + count < batch) {
-        network.backward(parameters_.data(), nullptr);
+        network.backward(parameters, nullptr);
         return true;
     }
 
@@ -68,7 +71,7 @@ bool Trainer::train_micro_batch(engine::Network& network) noexcept {
         rule.epsilon = settings.epsilon;
         rule.step_size = settings.learning_rate * std::sqrt(1 - beta2_power_) / (1 - beta1_power_);
     }
-    network.backward(parameters_.data(), &rule);
+    network.backward(parameters, &rule);
     return true;
 }
 

@@ -27,7 +27,7 @@ float cycles_across_samples(const Plan& plan, Step step) noexcept {
     step.layout = Layout::across_samples;
     const std::uint32_t bands = (step.output.rows - 1) / band_rows(plan, step) + 1;
     const float sums = step.kind == Step::Kind::dense ? 1 : groups * static_cast<float>(bands);
-    return (step.propagates ? 3 : 2) * pass + sums * weights * lane_sum_cycles;
+    return (step.propagates ? 3.0F : 2.0F) * pass + sums * weights * lane_sum_cycles;
 }
 
 float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
@@ -51,7 +51,7 @@ Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is
     float across_outputs = cycles_across_outputs(plan, step);
 
     const float change = samples * static_cast<float>(step.input.values()) *
-                         transposed_value_cycles * (step.propagates ? 2 : 1);
+                         transposed_value_cycles * (step.propagates ? 2.0F : 1.0F);
     (current == Layout::across_samples ? across_outputs : across_samples) += change;
     if (is_last) {
         // The loss of one sample takes several sums across the lanes.

@@ -36,15 +36,14 @@ public:
                 std::size_t{step.input.columns} * step.input.channels * input_.unit, input_.unit} {}
 
     void forward(const Forward& buffers) const noexcept {
-        const float* const bias =
-            step_.biased ? buffers.parameters + step_.weight_count() : nullptr;
+        const float* const bias = step_.biased ? buffers.parameters + bias_offset() : nullptr;
         for_each_band([&](const Band& band) {
             float* const out = buffers.out + band.out;
             multiply({.left = buffers.in + band.in,
                       .items = band.positions,
                       .depth = taps_,
                       .right = buffers.parameters,
-                      .right_step = filters_,
+                      .right_step = step_.weight_step,
                       .width = filters_,
                       .out = step_.pools() ? pass_.band : out,
                       .places = packed(band.positions, pixel_floats_),
@@ -63,8 +62,8 @@ public:
 
     void backward(const Backward& buffers) const noexcept {
         if (step_.transposes) {
-            kernels_.transpose(buffers.parameters, filters_, pass_.transposed, taps_.size(),
-                               taps_.size(), filters_);
+            kernels_.transpose(buffers.parameters, step_.weight_step, pass_.transposed,
+                               taps_.size(), taps_.size(), filters_);
         }
         if (step_.propagates && !overwrites_in_gradient()) {
             std::fill_n(buffers.in_gradient, input_.floats(), 0.0F);
@@ -90,7 +89,7 @@ public:
             if (step_.biased) {
                 // A bias is the weight of an input that is always 1.
                 learn(ones.data(), {}, {.columns = band.positions.size()}, gradient,
-                      buffers.parameter_gradient + step_.weight_count());
+                      buffers.parameter_gradient + bias_offset());
             }
         });
     }
@@ -137,6 +136,10 @@ private:
                 .padding = 0};
     }
 
+    [[nodiscard]] std::size_t bias_offset() const noexcept {
+        return taps_.size() * step_.weight_step;
+    }
+
     [[nodiscard]] bool overwrites_in_gradient() const noexcept {
         return step_.kind == Step::Kind::dense && step_.transposes;
     }
@@ -161,9 +164,9 @@ private:
                 multiply(product, shareable);
             } else {
                 product.depth = {1, filters_ / lanes, 0, lanes};
-                product.right = weights + row * taps_.columns * filters_;
+                product.right = weights + row * taps_.columns * step_.weight_step;
                 product.right_step = lanes;
-                multiply_lanes({product, filters_, filters_ % lanes}, shareable);
+                multiply_lanes({product, step_.weight_step, filters_ % lanes}, shareable);
             }
         }
     }
@@ -178,7 +181,7 @@ private:
                               .right_step = pixel_floats_,
                               .width = filters_,
                               .out = weight_gradient,
-                              .places = packed(taps, filters_),
+                              .places = packed(taps, step_.weight_step),
                               .accumulate = true};
         if (step_.layout == Layout::across_samples) {
             multiply_lanes({product, input_.unit});
