@@ -29,6 +29,10 @@ if(FEDLING_TESTS)
   add_subdirectory(tests)
 endif()
 
+if(FEDLING_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+
 if(FEDLING_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

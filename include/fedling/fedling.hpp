@@ -12,8 +12,12 @@
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/runtime/eigen.hpp>
+#include <fedling/runtime/key.hpp>
 #include <fedling/runtime/model.hpp>
+#include <fedling/runtime/network.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
 #include <fedling/support/error.hpp>
 #include <fedling/support/thread_pool.hpp>
+#include <fedling/transports/serial.hpp>
+#include <fedling/transports/tcp.hpp>

@@ -126,6 +126,26 @@ void add_inspect(CLI::App& program) {
     app.add_flag("--json", command.json, "Print JSON");
 }
 
+void add_keygen(CLI::App& program) {
+    const auto [app, command] = add_command<KeygenCommand>(
+        program, "keygen", "Make a fleet's key or a worker's, or revoke a worker", R"(
+  fedling keygen --out fleet.key
+  fedling keygen --fleet fleet.key --name kitchen --out kitchen.key
+  fedling keygen --fleet fleet.key --revoke kitchen)");
+    CLI::Option* const out =
+        app.add_option("--out", command.out, "The new key file, which must not exist")
+            ->type_name("FILE");
+    CLI::Option* const fleet =
+        app.add_option("--fleet", command.fleet, "The fleet's key file")->type_name("FILE");
+    CLI::Option* const name = app.add_option("--name", command.name, "Make this worker's key")
+                                  ->type_name("NAME")
+                                  ->needs(fleet);
+    app.add_option("--revoke", command.revoke, "Shut this worker out, even of a running leader")
+        ->type_name("NAME")
+        ->needs(fleet)
+        ->excludes(out, name);
+}
+
 /// Words CLI11's complaint. A misspelt name comes first, since it explains any other.
 InputError usage_error(const CLI::App& program, const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
@@ -163,6 +183,7 @@ void dispatch(int argc, const char* const* argv) {
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);
+    add_keygen(program);
 
     try {
         program.parse(argc, argv);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,14 @@ struct InspectCommand {
     bool json = false;
 };
 void run(const InspectCommand& command);
+
+struct KeygenCommand {
+    std::string out;
+    std::string fleet;
+    std::optional<std::string> name;
+    std::optional<std::string> revoke;
+};
+void run(const KeygenCommand& command);
 
 /// Runs the command that the arguments name, or prints help. Throws InputError for bad arguments.
 void dispatch(int argc, const char* const* argv);

@@ -1,6 +1,7 @@
 #include "runtime/link_wording.hpp"
 
 #include <string>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,12 @@ Diagnosis describe(const LinkFault& fault, Role role) {
         case LinkEnd::no_entropy: return {.cause = "this end has no source of random numbers"};
     }
     return {};
+}
+
+std::string line_of(Diagnosis diagnosis) {
+    if (!diagnosis.fix.empty())
+        diagnosis.cause += " (fix: " + std::exchange(diagnosis.fix, {}) + ')';
+    return Error(std::move(diagnosis)).what();
 }
 
 }  // namespace fedling

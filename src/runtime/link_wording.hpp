@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include <fedling/link/handler.hpp>
@@ -15,5 +16,8 @@ inline constexpr std::string_view how_to_make_keys =
 
 /// Words a fault as the end in `role` sees it. The file is left empty.
 [[nodiscard]] Diagnosis describe(const LinkFault& fault, Role role);
+
+/// A diagnosis as one printable line of a log.
+[[nodiscard]] std::string line_of(Diagnosis diagnosis);
 
 }  // namespace fedling

@@ -4,6 +4,7 @@
 #include <list>
 #include <utility>
 
+#include "runtime/link_wording.hpp"
 #include "runtime/site.hpp"
 
 namespace fedling {
@@ -60,7 +61,7 @@ private:
         } catch (const InputError& error) {
             Diagnosis diagnosis = error.diagnosis();
             diagnosis.cause += "; keeping the key and the revoked names as they were";
-            commons.log(Error(diagnosis).what());
+            commons.log(line_of(diagnosis));
         }
     }
 

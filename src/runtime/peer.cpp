@@ -100,7 +100,10 @@ void Peer::move_bytes(Instant now) {
         bool moved = pump_.move_input(now);
         if (connection_error_) return;
         session_.advance(now);
-        if (!sent_finish_) moved |= pump_.move_output(now);
+        if (!sent_finish_ && pump_.move_output(now)) {
+            moved = true;
+            if (linger_until_ != never) linger_until_ = now + linger_after_stream;
+        }
         if (!moved) return;
     }
     wake();

@@ -45,6 +45,7 @@ bool Pump::move_output(Instant now) {
     if (!unsent_.empty()) {
         const std::size_t written = write(unsent_.rest());
         unsent_.consume(written);
+        if (written != 0 && !connection_.info().medium.lossy) session_.note_progress(now);
         return written != 0;
     }
     const Medium& medium = connection_.info().medium;

@@ -31,10 +31,6 @@ bool is_routine(LinkEnd end) {
     return end <= LinkEnd::peer_restarted;
 }
 
-std::string line_of(const Diagnosis& diagnosis) {
-    return Error(diagnosis).what();
-}
-
 }  // namespace
 
 Site::Site(SiteCommons& commons, const TransportRegistry& transports, const std::string& text,

@@ -3,7 +3,7 @@
 
 #include "link/test_end.hpp"
 
-namespace fedling::testing {
+namespace fedling::test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -186,4 +186,4 @@ TEST_F(Channel, InputMayBeSplitAndHeldBackAnywhere) {
 }
 
 }  // namespace
-}  // namespace fedling::testing
+}  // namespace fedling::test

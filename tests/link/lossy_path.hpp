@@ -12,7 +12,7 @@
 #include <fedling/spec/random.hpp>
 #include <fedling/spec/time.hpp>
 
-namespace fedling::testing {
+namespace fedling::test {
 
 /// What a path does to packets. Each share is a probability per packet.
 struct PathFaults {
@@ -86,4 +86,4 @@ private:
     Instant cut_until_ = 0;
 };
 
-}  // namespace fedling::testing
+}  // namespace fedling::test

@@ -5,7 +5,7 @@
 
 #include "link/simulated_link.hpp"
 
-namespace fedling::testing {
+namespace fedling::test {
 namespace {
 
 using ::testing::Each;
@@ -231,4 +231,4 @@ TEST(LinkEfficiency, TimeoutsAdaptToA9600BaudLine) {
 }
 
 }  // namespace
-}  // namespace fedling::testing
+}  // namespace fedling::test

@@ -7,7 +7,7 @@
 #include "link/lossy_path.hpp"
 #include "link/test_end.hpp"
 
-namespace fedling::testing {
+namespace fedling::test {
 
 /// A worker's and a leader's session, joined by a lossy medium in simulated time.
 struct SimulatedLink {
@@ -72,4 +72,4 @@ private:
     }
 };
 
-}  // namespace fedling::testing
+}  // namespace fedling::test

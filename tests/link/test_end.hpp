@@ -11,7 +11,7 @@
 #include <fedling/spec/assert.hpp>
 #include <fedling/spec/random.hpp>
 
-namespace fedling::testing {
+namespace fedling::test {
 
 /// Stands in for a hardware generator, so that a seed replays a test.
 class SeededEntropy final : public Entropy {
@@ -135,4 +135,4 @@ private:
     std::size_t sent_ = 0;
 };
 
-}  // namespace fedling::testing
+}  // namespace fedling::test

@@ -6,7 +6,7 @@
 
 #include "link/test_end.hpp"
 
-namespace fedling::testing {
+namespace fedling::test {
 namespace {
 
 /// A vector from docs/link.md, where make_vectors.py put it with an independent implementation.
@@ -125,4 +125,4 @@ TEST(WireFormat, TextBetweenFramesIsPassedOn) {
 }
 
 }  // namespace
-}  // namespace fedling::testing
+}  // namespace fedling::test

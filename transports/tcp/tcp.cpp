@@ -97,7 +97,7 @@ void hand_over(TransportHost& host, Tcp::socket& socket, const Tcp::endpoint& pe
 class Lifetime {
 public:
     template <typename Handler>
-    [[nodiscard]] auto guard(Handler handler) const {
+    [[nodiscard]] auto guard(const Handler& handler) const {
         return [alive = std::weak_ptr(token_), handler](const auto&... arguments) {
             if (!alive.expired()) handler(arguments...);
         };

@@ -54,6 +54,8 @@ public:
     void close() noexcept;
     /// Ends the stream in the next turn, dropping what is unsent.
     void abort() noexcept;
+    /// For a driver that is still sending earlier output: `close` has not stalled.
+    void note_progress(Instant now) noexcept;
     /// For a driver whose connection has gone: ends the stream now.
     void disconnect(LinkEnd why, Instant now) noexcept;
 
@@ -80,7 +82,6 @@ private:
     void begin_stream(Instant now) noexcept;
     void end_stream(LinkEnd why, Instant now) noexcept;
     void settle(Instant now) noexcept;
-    void note_progress(Instant now) noexcept;
 
     LinkHandler& handler_;
     link::Channel channel_;
