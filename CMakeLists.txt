@@ -33,6 +33,10 @@ if(FEDLING_EXAMPLES)
   add_subdirectory(examples)
 endif()
 
+if(FEDLING_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
 if(FEDLING_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

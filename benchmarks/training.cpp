@@ -83,7 +83,7 @@ int main(int argc, char** argv) {
                                      (rank == 0 ? "default" : std::string(name_of(*kernels)));
             // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
             benchmark::RegisterBenchmark(name.c_str(), train, workload, kernels)
-                ->Unit(benchmark::kMillisecond);
+                ->Unit(benchmark::kMillisecond)->UseRealTime();
         }
     }
     benchmark::AddCustomContext("kernels", std::string(name_of(*supported_kernels())));

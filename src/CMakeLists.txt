@@ -2,6 +2,8 @@
 
 fedling_add_library(core)
 target_compile_options(fedling_core PRIVATE -fno-exceptions -fno-math-errno)
+# Unoptimised kernels are a hundred times slower, which no debug build of a user's program wants.
+target_compile_options(fedling_core PRIVATE $<$<OR:$<CONFIG:>,$<CONFIG:Debug,Sanitize>>:-O1>)
 add_subdirectory(spec)
 add_subdirectory(kernels)
 add_subdirectory(nn)
@@ -16,8 +18,8 @@ endif()
 fedling_add_library(fedling)
 target_link_libraries(fedling_fedling
   PUBLIC fedling::core Eigen3::Eigen
-  PRIVATE Threads::Threads Boost::headers nlohmann_json::nlohmann_json fmt::fmt ZLIB::ZLIB
-          PkgConfig::fedling_libzip)
+  PRIVATE Threads::Threads fmt::fmt ZLIB::ZLIB PkgConfig::fedling_libzip
+          $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_subdirectory(support)
 add_subdirectory(data)
 add_subdirectory(job)

@@ -1,3 +1,8 @@
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+  add_subdirectory(bare_metal)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -35,4 +40,7 @@ if(FEDLING_HOSTED)
 endif()
 if(FEDLING_PROGRAM)
   add_subdirectory(cli)
+endif()
+if(FEDLING_PROGRAM AND FEDLING_INSTALL)
+  add_subdirectory(package)
 endif()

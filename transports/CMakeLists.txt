@@ -8,6 +8,6 @@ function(fedling_add_transport name)
 endfunction()
 
 fedling_add_transport(tcp tcp/tcp.cpp tcp/descriptor_limit.cpp)
-target_link_libraries(fedling_tcp PRIVATE Boost::headers Threads::Threads)
+target_link_libraries(fedling_tcp PRIVATE $<BUILD_INTERFACE:Boost::headers> Threads::Threads)
 
 fedling_add_transport(serial serial/serial.cpp serial/port.cpp)

@@ -62,7 +62,7 @@ void change_layout(const Pass& pass, const Image& image, Layout wanted, const fl
     const Batch grouped = pass.batch(Layout::across_samples, image);
     const std::size_t lanes = grouped.unit;
     for (std::size_t first = 0; first < pass.samples; first += lanes) {
-        const std::size_t samples = std::min(lanes, pass.samples - first);
+        const std::size_t samples = std::min<std::size_t>(lanes, pass.samples - first);
         if (wanted == Layout::across_samples) {
             if (samples < lanes) std::fill_n(out, grouped.group_floats(), 0.0F);
             pass.kernels.transpose(in, grouped.values, out, lanes, samples, grouped.values);

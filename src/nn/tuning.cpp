@@ -14,8 +14,8 @@ float positions_of(const Step& step) noexcept {
            static_cast<float>(step.output.columns * step.pool.width);
 }
 
-float vectors_for(const Plan& plan, std::size_t count) noexcept {
-    const std::size_t vectors = (count - 1) / plan.kernels->lanes + 1;
+float vectors_for(const Plan& plan, std::uint64_t count) noexcept {
+    const std::uint64_t vectors = (count - 1) / plan.kernels->lanes + 1;
     return static_cast<float>(vectors);
 }
 

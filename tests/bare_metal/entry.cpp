@@ -1,0 +1,3 @@
+extern "C" [[noreturn]] void reset() {
+    __builtin_trap();
+}
