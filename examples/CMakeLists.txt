@@ -1,1 +1,5 @@
 add_subdirectory(custom_transport)
+foreach(example leader worker)
+  fedling_add_executable(example_${example} ${example}/main.cpp)
+  target_link_libraries(example_${example} PRIVATE fedling::fedling fedling::tcp)
+endforeach()

@@ -25,6 +25,7 @@ add_subdirectory(data)
 add_subdirectory(job)
 add_subdirectory(formats)
 add_subdirectory(runtime)
+add_subdirectory(lab)
 add_subdirectory(${PROJECT_SOURCE_DIR}/transports ${PROJECT_BINARY_DIR}/transports)
 
 if(FEDLING_PROGRAM)

@@ -86,6 +86,59 @@ void add_train(CLI::App& program) {
     add_run(app, command.run);
 }
 
+void add_link(CLI::App& app, LinkArguments& link, const char* key_description) {
+    app.add_option("--listen", link.listen, "Wait for peers here; may be repeated")
+        ->type_name("URL")
+        ->allow_extra_args(false);
+    app.add_option("--connect", link.connect, "Dial a peer until it answers; may be repeated")
+        ->type_name("URL")
+        ->allow_extra_args(false);
+    app.add_option("--key", link.key, key_description)->type_name("FILE");
+}
+
+void add_simulate(CLI::App& program) {
+    const auto [app, command] = add_command<SimulateCommand>(
+        program, "simulate", "Run a federation's leader and workers in one process", R"(
+  fedling simulate digits.json --out runs/digits
+  fedling simulate digits.json --out runs/skewed --set federation.partition=dirichlet)");
+    add_job(app, command.job);
+    add_run(app, command.run);
+}
+
+void add_leader(CLI::App& program) {
+    const auto [app, command] = add_command<LeaderCommand>(
+        program, "leader", "Lead a federation, or resume an unfinished one", R"(
+  fedling leader digits.json --out runs/digits --listen tcp://127.0.0.1:7070
+  fedling leader digits.json --out runs/fleet --listen tcp://0.0.0.0:7070 --key fleet.key
+  fedling leader digits.json --out runs/pair --connect serial:///dev/ttyACM0 --data mine.csv
+
+With --data the leader trains too, and counts as one of federation.workers.)");
+    add_job(app, command.job);
+    add_run(app, command.run);
+    add_link(app, command.link, "The fleet's key; needed but for loopback and serial");
+    add_data(app, command.data);
+}
+
+void add_worker(CLI::App& program) {
+    const auto [app, command] =
+        add_command<WorkerCommand>(program, "worker", "Train on local data for a leader", R"(
+  fedling worker --connect tcp://127.0.0.1:7070 --data digits.csv --shard 0/3
+  fedling worker --connect tcp://leader.local:7070 --data kitchen.csv --key kitchen.key)");
+    add_link(app, command.link, "This worker's key; needed but for loopback and serial");
+    add_data(app, command.data)->required();
+    app.add_option("--shard", command.shard, "Take only the rows that simulate gives worker-I")
+        ->type_name("I/N");
+    app.add_option("--name", command.name, "By default the key's, the shard's or the host's")
+        ->type_name("NAME");
+    add_reading_overrides(app, command.overrides);
+    add_threads(app, command.threads);
+    app.add_option("--memory", command.memory_bytes, "The most to train in, such as 64MiB")
+        ->type_name("SIZE")
+        ->transform(CLI::AsSizeValue(true).description(""));
+    app.add_option("--out", command.out, "Save the final model here")->type_name("FILE");
+    app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
+}
+
 void add_evaluate(CLI::App& program) {
     const auto [app, command] =
         add_command<EvaluateCommand>(program, "evaluate", "Score a model on labelled data", R"(
@@ -180,6 +233,9 @@ void dispatch(int argc, const char* const* argv) {
         "Exit status: 0 done, 1 the run failed, 2 bad input.");
 
     add_train(program);
+    add_simulate(program);
+    add_leader(program);
+    add_worker(program);
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);

@@ -34,6 +34,40 @@ struct TrainCommand {
 };
 void run(const TrainCommand& command);
 
+/// --listen, --connect and --key.
+struct LinkArguments {
+    std::vector<std::string> listen;
+    std::vector<std::string> connect;
+    std::string key;
+};
+
+struct SimulateCommand {
+    JobArguments job;
+    RunArguments run;
+};
+void run(const SimulateCommand& command);
+
+struct LeaderCommand {
+    JobArguments job;
+    RunArguments run;
+    LinkArguments link;
+    DataArguments data;
+};
+void run(const LeaderCommand& command);
+
+struct WorkerCommand {
+    LinkArguments link;
+    DataArguments data;
+    std::string shard;
+    std::string name;
+    std::vector<std::string> overrides;
+    std::size_t threads = 0;
+    std::size_t memory_bytes = 0;
+    std::string out;
+    bool overwrite = false;
+};
+void run(const WorkerCommand& command);
+
 struct EvaluateCommand {
     std::string model;
     DataArguments data;

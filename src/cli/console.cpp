@@ -57,6 +57,11 @@ std::string describe(const Evaluation& test) {
     return text;
 }
 
+void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory) {
+    if (test) print_result(describe(*test) + " on " + counted(test->examples, "row"));
+    print_result("saved " + (directory / model_file_name).string());
+}
+
 std::string describe_bytes(std::uint64_t bytes) {
     if (bytes < 1024) return fmt::format("{} B", bytes);
     auto size = static_cast<double>(bytes) / 1024;

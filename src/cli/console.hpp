@@ -20,6 +20,9 @@ void print_json(const Record& record);
 /// Such as "test loss 0.1234, accuracy 96.50%".
 [[nodiscard]] std::string describe(const Evaluation& test);
 
+/// The last lines of a run: its score, if it has one, and where its model is.
+void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory);
+
 /// Such as "41.5 KiB".
 [[nodiscard]] std::string describe_bytes(std::uint64_t bytes);
 

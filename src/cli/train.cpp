@@ -36,11 +36,7 @@ void run(const TrainCommand& command) {
     print_result(fmt::format("trained {} on {}",
                              counted(result.model.parameters().size(), "parameter"),
                              counted(data.train.size(), "row")));
-    if (result.test) {
-        print_result(
-            fmt::format("{} on {}", describe(*result.test), counted(result.test->examples, "row")));
-    }
-    print_result("saved " + (std::filesystem::path(command.run.out) / model_file_name).string());
+    print_outcome(result.test, command.run.out);
 }
 
 }  // namespace fedling::cli

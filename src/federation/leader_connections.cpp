@@ -37,7 +37,7 @@ bool may_return(Parting reason) noexcept {
 
 std::size_t LeaderProtocol::memory_bytes(const LeaderConfig& config) noexcept {
     Carver counter;
-    static_cast<void>(counter.take<Peer>(config.max_connections));
+    static_cast<void>(counter.take<WorkerConnection>(config.max_connections));
     const IndexQueue queue(counter, config.max_connections);
     const Roster roster(counter, config.max_workers);
     const Round round(counter, config.max_workers, config.federation, Strategy::Order::any);
@@ -58,7 +58,7 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
       strategy_(strategy),
       store_(store),
       observer_(observer),
-      peers_(memory.take<Peer>(config.max_connections)),
+      peers_(memory.take<WorkerConnection>(config.max_connections)),
       to_serve_(memory, config.max_connections),
       roster_(memory, config.max_workers),
       round_(memory, config.max_workers, config.federation, strategy.order()),
@@ -69,8 +69,8 @@ std::optional<ConnectionId> LeaderProtocol::connect(std::string_view proven_name
     if (ended() || (!first_unused_ && peers_used_ == peers_.size())) return std::nullopt;
     const ConnectionId connection = first_unused_ ? *first_unused_ : peers_used_++;
     if (first_unused_) first_unused_ = peers_[connection].next_unused;
-    Peer& peer = *std::construct_at(&peers_[connection]);
-    peer.stage = Peer::Stage::greeting;
+    WorkerConnection& peer = *std::construct_at(&peers_[connection]);
+    peer.stage = Stage::greeting;
     peer.serial = ++connections_opened_;
     peer.hello.name = proven_name;
     return connection;
@@ -78,15 +78,15 @@ std::optional<ConnectionId> LeaderProtocol::connect(std::string_view proven_name
 
 void LeaderProtocol::disconnect(ConnectionId connection) noexcept {
     part(connection, {.reason = Parting::connection_lost}, false);
-    peers_[connection].stage = Peer::Stage::unused;
+    peers_[connection].stage = Stage::unused;
     peers_[connection].next_unused = first_unused_;
     first_unused_ = connection;
     drive();
 }
 
 void LeaderProtocol::receive(ConnectionId connection, Bytes input) noexcept {
-    Peer& peer = peers_[connection];
-    while (peer.stage != Peer::Stage::closing) {
+    WorkerConnection& peer = peers_[connection];
+    while (peer.stage != Stage::closing) {
         const auto piece = peer.reader.next(input);
         if (!piece) break;
         // A hello in slow motion buys no time, since only whole pieces count.
@@ -99,8 +99,8 @@ void LeaderProtocol::receive(ConnectionId connection, Bytes input) noexcept {
 }
 
 bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes payload) noexcept {
-    Peer& peer = peers_[connection];
-    if (peer.stage == Peer::Stage::greeting) {
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage == Stage::greeting) {
         return type == MessageType::hello && on_hello(connection, payload);
     }
     if (type != MessageType::data && type != MessageType::end) {
@@ -108,14 +108,14 @@ bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes pay
             type, payload, [&](const auto& message) { return on_message(connection, message); });
     }
     const bool ends = type == MessageType::end;
-    const Peer::Body body = peer.incoming;
-    if (ends) peer.incoming = Peer::Body::none;
-    if (body == Peer::Body::summary) {
+    const Body body = peer.incoming;
+    if (ends) peer.incoming = Body::none;
+    if (body == Body::summary) {
         return ends ? on_summary_end(connection) : on_summary_data(connection, payload);
     }
-    if (body == Peer::Body::update && ends) on_update_end(peer.worker);
-    if (body == Peer::Body::update && !ends) on_update_data(peer.worker, payload);
-    return body != Peer::Body::none;
+    if (body == Body::update && ends) on_update_end(peer.worker);
+    if (body == Body::update && !ends) on_update_data(peer.worker, payload);
+    return body != Body::none;
 }
 
 bool LeaderProtocol::on_message(ConnectionId connection, const message::Goodbye& goodbye) noexcept {
@@ -125,7 +125,7 @@ bool LeaderProtocol::on_message(ConnectionId connection, const message::Goodbye&
 }
 
 std::size_t LeaderProtocol::transmit(ConnectionId connection, MutableBytes output) noexcept {
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     const std::size_t written = peer.outbox.transmit(output, handouts_);
     if (written > 0) peer.liveness.since_spoke = 0;
     return written;
@@ -137,7 +137,7 @@ bool LeaderProtocol::wants_close(ConnectionId connection) const noexcept {
 
 std::optional<ConnectionId> LeaderProtocol::next_to_serve() noexcept {
     while (const auto connection = to_serve_.pop()) {
-        if (peers_[*connection].stage != Peer::Stage::unused) return connection;
+        if (peers_[*connection].stage != Stage::unused) return connection;
     }
     return std::nullopt;
 }
@@ -156,11 +156,11 @@ void LeaderProtocol::dismiss(ConnectionId connection, const message::Goodbye& wh
 /// Cuts the tie between a connection and its worker.
 void LeaderProtocol::part(ConnectionId connection, const message::Goodbye& why,
                           bool by_worker) noexcept {
-    Peer& peer = peers_[connection];
-    if (peer.stage == Peer::Stage::closing) return;
-    const bool had_worker = peer.stage != Peer::Stage::greeting;
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage == Stage::closing) return;
+    const bool had_worker = peer.stage != Stage::greeting;
     release_summary(connection);
-    peer.stage = Peer::Stage::closing;
+    peer.stage = Stage::closing;
     peer.liveness = {};
     if (!ended()) {
         observer_.on_event({.type = LeaderEvent::Type::parted,
@@ -210,13 +210,13 @@ void LeaderProtocol::watch_connections(Ticker::Step step) noexcept {
     const Milliseconds timeout = config_.federation.worker_timeout;
     const auto limit = static_cast<std::uint64_t>(Liveness::silence_limit(timeout));
     for (ConnectionId connection = 0; connection < peers_used_; ++connection) {
-        Peer& peer = peers_[connection];
-        if (peer.stage == Peer::Stage::unused || peer.outbox.finished()) continue;
+        WorkerConnection& peer = peers_[connection];
+        if (peer.stage == Stage::unused || peer.outbox.finished()) continue;
         peer.liveness.pass(step);
         if (peer.liveness.silent(timeout)) {
             part(connection, {.reason = Parting::silent, .limit = limit}, false);
             outbox(connection).abandon();
-        } else if (peer.stage != Peer::Stage::greeting && peer.liveness.heartbeat_due(timeout)) {
+        } else if (peer.stage != Stage::greeting && peer.liveness.heartbeat_due(timeout)) {
             outbox(connection).send_heartbeat();
         }
     }
@@ -241,8 +241,8 @@ void LeaderProtocol::stop(Parting reason) noexcept {
 void LeaderProtocol::end_run(Phase phase, Parting reason) noexcept {
     phase_ = phase;
     for (ConnectionId connection = 0; connection < peers_used_; ++connection) {
-        const Peer::Stage stage = peers_[connection].stage;
-        if (stage == Peer::Stage::unused || stage == Peer::Stage::closing) continue;
+        const Stage stage = peers_[connection].stage;
+        if (stage == Stage::unused || stage == Stage::closing) continue;
         dismiss(connection, {.reason = reason});
     }
 }

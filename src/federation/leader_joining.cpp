@@ -33,7 +33,7 @@ bool LeaderProtocol::on_hello(ConnectionId connection, Bytes payload) noexcept {
     // The version comes first in every release; what follows it may differ.
     const auto version = ByteReader(payload).read<std::uint16_t>();
     const auto hello = message::parse<message::Hello>(payload);
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     const Name proven = peer.hello.name;
     if (hello && proven.empty()) peer.hello.name = hello->name;
     if (version != protocol_version) {
@@ -60,7 +60,7 @@ bool LeaderProtocol::on_hello(ConnectionId connection, Bytes payload) noexcept {
         return true;
     }
     peer.worker = *worker;
-    peer.stage = Peer::Stage::describing;
+    peer.stage = Stage::describing;
     roster_[*worker].connection = connection;
     if (hello->task != handouts_.task.id) round_.note_restart(*worker);
 
@@ -95,29 +95,29 @@ Bytes LeaderProtocol::load_summary(ConnectionId connection) noexcept {
 }
 
 void LeaderProtocol::release_summary(ConnectionId connection) noexcept {
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     if (std::exchange(peer.holds_summary, false)) store_.release(summary_key(connection));
-    if (peer.stage == Peer::Stage::gathered && --gathered_ < config_.federation.workers &&
+    if (peer.stage == Stage::gathered && --gathered_ < config_.federation.workers &&
         phase_ == Phase::pooling) {
         phase_ = Phase::gathering;
     }
 }
 
 bool LeaderProtocol::on_message(ConnectionId connection, const message::Summary& summary) noexcept {
-    Peer& peer = peers_[connection];
-    if (peer.stage != Peer::Stage::describing || peer.holds_summary ||
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::describing || peer.holds_summary ||
         summary.bytes > limits::document_bytes) {
         return false;
     }
     peer.holds_summary = store_.reserve(summary_key(connection), summary.bytes, true);
     if (!peer.holds_summary) dismiss(connection, {Parting::no_room, summary.bytes});
     peer.summary_bytes = summary.bytes;
-    peer.incoming = Peer::Body::summary;
+    peer.incoming = Body::summary;
     return true;
 }
 
 bool LeaderProtocol::on_summary_data(ConnectionId connection, Bytes piece) noexcept {
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     if (piece.size() > peer.summary_bytes - peer.summary_received) return false;
     store_.write(summary_key(connection), peer.summary_received, piece);
     peer.summary_received += static_cast<std::uint32_t>(piece.size());
@@ -125,7 +125,7 @@ bool LeaderProtocol::on_summary_data(ConnectionId connection, Bytes piece) noexc
 }
 
 bool LeaderProtocol::on_summary_end(ConnectionId connection) noexcept {
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     if (peer.summary_received != peer.summary_bytes) return false;
     const auto summary = parse_summary(load_summary(connection));
     if (!summary || (config_.needs_moments && summary->moments.empty())) return false;
@@ -133,7 +133,7 @@ bool LeaderProtocol::on_summary_end(ConnectionId connection) noexcept {
     peer.columns_key = columns_key(summary->layout);
     if (!accept_summary(connection, config_.expected)) return true;
 
-    peer.stage = Peer::Stage::gathered;
+    peer.stage = Stage::gathered;
     ++gathered_;
     announce_joined(connection);
     if (handouts_.agreement != 0) {
@@ -166,9 +166,9 @@ void LeaderProtocol::announce_joined(ConnectionId connection) noexcept {
 }
 
 void LeaderProtocol::admit(ConnectionId connection) noexcept {
-    Peer& peer = peers_[connection];
+    WorkerConnection& peer = peers_[connection];
     release_summary(connection);
-    peer.stage = Peer::Stage::admitted;
+    peer.stage = Stage::admitted;
     roster_[peer.worker].status = Member::Status::active;
     roster_[peer.worker].rows = peer.hello.rows;
     if (round_.standing(peer.worker) == Round::Standing::working || phase_ == Phase::farewell) {
@@ -181,7 +181,7 @@ void LeaderProtocol::for_each_gathered(auto visit) const noexcept {
     for (std::size_t place = 0; place < roster_.by_name().size();) {
         const std::size_t members = roster_.by_name().size();
         const auto connection = roster_[roster_.by_name()[place]].connection;
-        if (connection && peers_[*connection].stage == Peer::Stage::gathered) visit(*connection);
+        if (connection && peers_[*connection].stage == Stage::gathered) visit(*connection);
         if (roster_.by_name().size() == members) ++place;
     }
 }

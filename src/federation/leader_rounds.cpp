@@ -61,8 +61,7 @@ void LeaderProtocol::publish_task() noexcept {
 
 std::optional<ConnectionId> LeaderProtocol::admitted_on(WorkerId worker) const noexcept {
     const auto connection = roster_[worker].connection;
-    return connection && peers_[*connection].stage == Peer::Stage::admitted ? connection
-                                                                            : std::nullopt;
+    return connection && peers_[*connection].stage == Stage::admitted ? connection : std::nullopt;
 }
 
 void LeaderProtocol::send_task(WorkerId worker) noexcept {
@@ -124,9 +123,9 @@ void LeaderProtocol::write_off(WorkerId worker) noexcept {
     round_.write_off(worker);
     uploads_.discard(worker);
     if (const auto connection = admitted_on(worker)) {
-        Peer& peer = peers_[*connection];
+        WorkerConnection& peer = peers_[*connection];
         peer.outbox.withdraw_task();
-        if (peer.incoming == Peer::Body::update) peer.incoming = Peer::Body::unwanted;
+        if (peer.incoming == Body::update) peer.incoming = Body::unwanted;
     }
 }
 

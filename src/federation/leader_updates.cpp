@@ -51,13 +51,13 @@ std::optional<Rejection> LeaderProtocol::misdirected(WorkerId worker,
 
 bool LeaderProtocol::on_message(ConnectionId connection, const message::Update& update) noexcept {
     using Form = message::Update::Form;
-    Peer& peer = peers_[connection];
-    if (peer.stage != Peer::Stage::admitted || update.form < Form::offer ||
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::admitted || update.form < Form::offer ||
         update.form > Form::diverged) {
         return false;
     }
     const WorkerId worker = peer.worker;
-    peer.incoming = update.form == Form::weights ? Peer::Body::unwanted : Peer::Body::none;
+    peer.incoming = update.form == Form::weights ? Body::unwanted : Body::none;
 
     if (const auto why = misdirected(worker, update)) {
         // The answer to an earlier task may cross with this one, whose own answer is still to come.
@@ -73,7 +73,7 @@ bool LeaderProtocol::on_message(ConnectionId connection, const message::Update& 
         uploads_.announce(worker, update);
         round_.note_progress(worker, upload_progress);
         if (update.form == Form::weights && uploads_.open(worker, update.offset)) {
-            peer.incoming = Peer::Body::update;
+            peer.incoming = Body::update;
         } else {
             uploads_.request_room(worker);
         }

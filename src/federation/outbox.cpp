@@ -1,4 +1,4 @@
-#include <fedling/federation/peer.hpp>
+#include <fedling/federation/worker_connection.hpp>
 
 #include <utility>
 

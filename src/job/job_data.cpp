@@ -143,6 +143,10 @@ std::string data_recipe(const Job& job) {
     return record_of(recipe_of(job)).json();
 }
 
+ReadRules recipe_rules(std::string_view recipe) {
+    return read_rules(parse_recipe(recipe));
+}
+
 Dataset load_worker_data(std::string_view recipe, const DataFile& source,
                          std::optional<Shard> shard, const std::vector<std::string>& overrides) {
     const Recipe parsed = parse_recipe(recipe);

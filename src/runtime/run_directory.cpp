@@ -43,6 +43,10 @@ std::filesystem::path RunDirectory::checkpoint_path() const {
     return path_ / checkpoint_name;
 }
 
+bool RunDirectory::is_finished() const {
+    return is_present(path_ / summary_name);
+}
+
 void RunDirectory::add_metrics(const Record& line) const {
     append_to_file(path_ / metrics_name, bytes_of(line.json() + '\n'));
 }

@@ -279,6 +279,14 @@ void JsonValue::allow_only(const std::vector<std::string>& known) const {
     }
 }
 
+std::optional<std::string> JsonValue::first_difference(const JsonValue& other) const {
+    const Json patch = Json::diff(*value_, *other.value_);
+    if (patch.empty()) return std::nullopt;
+    auto key = patch.front().at("path").get<std::string>();
+    std::replace(key.begin(), key.end(), '/', '.');
+    return key.erase(0, 1);
+}
+
 void JsonValue::fail(const std::string& cause, const std::string& fix) const {
     throw InputError({is_overridden_ ? "--set" : file(), place_, cause, fix});
 }

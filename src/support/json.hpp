@@ -49,6 +49,9 @@ public:
     /// Refuses an object that has any other key.
     void allow_only(const std::vector<std::string>& known) const;
 
+    /// The dotted key of the first thing that differs in `other`, if anything does.
+    [[nodiscard]] std::optional<std::string> first_difference(const JsonValue& other) const;
+
     [[noreturn]] void fail(const std::string& cause, const std::string& fix) const;
     /// Fails with "must be <wanted>, but is ...".
     [[noreturn]] void expected(std::string_view wanted) const;

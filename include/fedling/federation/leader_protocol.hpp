@@ -7,10 +7,10 @@
 #include <string_view>
 
 #include <fedling/federation/index_queue.hpp>
-#include <fedling/federation/peer.hpp>
 #include <fedling/federation/roster.hpp>
 #include <fedling/federation/round.hpp>
 #include <fedling/federation/uploads.hpp>
+#include <fedling/federation/worker_connection.hpp>
 #include <fedling/spec/result.hpp>
 #include <fedling/spec/schema_form.hpp>
 
@@ -146,6 +146,9 @@ public:
     [[nodiscard]] RoundResult result() const noexcept;
 
 private:
+    using Stage = WorkerConnection::Stage;
+    using Body = WorkerConnection::Body;
+
     LeaderProtocol(const LeaderConfig& config, std::span<float> model, Strategy& strategy,
                    UploadStore& store, LeaderObserver& observer, Carver&& memory) noexcept;
 
@@ -205,7 +208,7 @@ private:
     UploadStore& store_;
     LeaderObserver& observer_;
 
-    std::span<Peer> peers_;
+    std::span<WorkerConnection> peers_;
     IndexQueue to_serve_;
     Roster roster_;
     Round round_;

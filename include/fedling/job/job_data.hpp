@@ -39,6 +39,9 @@ struct Shard {
 /// partition and the seed. It names no file.
 [[nodiscard]] std::string data_recipe(const Job& job);
 
+/// How a recipe, which may come from anywhere, reads a file.
+[[nodiscard]] ReadRules recipe_rules(std::string_view recipe);
+
 /// A worker's training rows: its file without the test slice and, given a shard, only the rows that
 /// `partition` gives that worker. The recipe may come from anywhere. Overrides such as
 /// "data.decimal=," say how this worker's file differs.

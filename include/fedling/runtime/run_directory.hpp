@@ -27,6 +27,8 @@ public:
     [[nodiscard]] const std::filesystem::path& path() const noexcept { return path_; }
     /// Where a leader keeps its checkpoint.
     [[nodiscard]] std::filesystem::path checkpoint_path() const;
+    /// Whether it has a summary.
+    [[nodiscard]] bool is_finished() const;
 
     /// Adds the line of an epoch or a round.
     void add_metrics(const Record& line) const;

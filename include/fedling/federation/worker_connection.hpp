@@ -66,7 +66,7 @@ private:
 };
 
 /// A leader's state for one connection.
-struct Peer {
+struct WorkerConnection {
     enum class Stage : std::uint8_t {
         unused,
         greeting,    ///< Its hello has yet to come.

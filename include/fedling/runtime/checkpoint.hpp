@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <fedling/spec/bytes.hpp>
+
+namespace fedling {
+
+/// What a run has used so far, across restarts.
+struct RunTotals {
+    std::uint64_t bytes_up = 0;
+    std::uint64_t bytes_down = 0;
+    std::uint64_t rejected_updates = 0;
+    double seconds = 0;
+
+    bool operator==(const RunTotals&) const = default;
+};
+
+/// All that a leader needs to go on after a round (see docs/federation.md).
+struct Checkpoint {
+    struct Member {
+        std::string name;
+        std::uint32_t rows = 0;
+        bool lapsed = false;
+
+        bool operator==(const Member&) const = default;
+    };
+
+    std::string job;  ///< From `to_json`.
+    std::uint32_t rounds_done = 0;
+    RunTotals totals;
+    std::vector<std::byte> schema;  ///< An encoded `SchemaView`.
+    std::vector<Member> roster;
+    std::vector<float> parameters;
+    std::vector<std::byte> strategy_state;
+
+    bool operator==(const Checkpoint&) const = default;
+};
+
+[[nodiscard]] std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint);
+/// Throws InputError, which names `file`.
+[[nodiscard]] Checkpoint decode_checkpoint(Bytes bytes, const std::string& file);
+
+}  // namespace fedling

@@ -1,0 +1,131 @@
+// The commands simulate, leader and worker.
+
+#include <filesystem>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include <fedling/lab/simulate.hpp>
+#include <fedling/runtime/leader.hpp>
+#include <fedling/runtime/worker.hpp>
+#include <fedling/support/text.hpp>
+#include <fedling/transports/serial.hpp>
+#include <fedling/transports/tcp.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+
+namespace fedling::cli {
+namespace {
+
+TransportRegistry all_transports() {
+    TransportRegistry transports;
+    register_tcp(transports);
+    register_serial(transports);
+    return transports;
+}
+
+std::optional<Key> load_key(const std::string& file) {
+    return file.empty() ? std::nullopt : std::optional(Key::load(file));
+}
+
+/// Shows a federation's rounds and messages, and then its result.
+class RoundDisplay {
+public:
+    explicit RoundDisplay(const Job& job) { progress_.emplace("round", job.federation.rounds); }
+
+    [[nodiscard]] Log log() {
+        return [this](const std::string& line) { progress_->message(line); };
+    }
+
+    [[nodiscard]] std::function<void(const RoundReport&)> on_round() {
+        return [this](const RoundReport& report) {
+            std::string status = fmt::format("{} of {}, loss {:.4f}", report.updates,
+                                             counted(report.chosen, "worker"), report.train_loss);
+            if (report.test) status += ", " + describe(*report.test);
+            progress_->finish_step(report.round, status);
+        };
+    }
+
+    void finish(const Job& job, const TrainResult& result, const std::string& out) {
+        progress_.reset();
+        print_result(fmt::format("trained {} in {}",
+                                 counted(result.model.parameters().size(), "parameter"),
+                                 counted(job.federation.rounds, "round")));
+        print_outcome(result.test, out);
+    }
+
+private:
+    std::optional<Progress> progress_;
+};
+
+}  // namespace
+
+void run(const SimulateCommand& command) {
+    const Job job = load_job(command.job.file, command.job.overrides);
+    RoundDisplay display(job);
+    const TrainResult result = simulate(job, {.out = command.run.out,
+                                              .overwrite = command.run.overwrite,
+                                              .threads = command.run.threads,
+                                              .on_round = display.on_round(),
+                                              .log = display.log()});
+    display.finish(job, result, command.run.out);
+}
+
+void run(const LeaderCommand& command) {
+    const Job job = load_job(command.job.file, command.job.overrides);
+    RoundDisplay display(job);
+    LeaderOptions options{.listen = command.link.listen,
+                          .connect = command.link.connect,
+                          .key = load_key(command.link.key),
+                          .out = command.run.out,
+                          .overwrite = command.run.overwrite,
+                          .threads = command.run.threads,
+                          .stop_on_signal = true,
+                          .on_round = display.on_round(),
+                          .log = display.log()};
+    if (!command.data.file.empty()) {
+        options.data = read_dataset({command.data.file, command.data.labels}, read_rules(job));
+        print_notes(options.data->notes());
+    }
+    const TransportRegistry transports = all_transports();
+    const TrainResult result = Leader(job, transports, options).run();
+    display.finish(job, result, command.run.out);
+}
+
+void run(const WorkerCommand& command) {
+    if (std::error_code error; !command.overwrite && std::filesystem::exists(command.out, error)) {
+        throw InputError({.file = command.out,
+                          .cause = "already exists",
+                          .fix = "choose another name, or add --overwrite"});
+    }
+    std::optional<Progress> progress;  // The leader says how many rounds there are.
+    const auto on_round = [&](const WorkerReport& report) {
+        if (!progress) progress.emplace("round", report.rounds);
+        progress->finish_step(report.round, fmt::format("loss {:.4f}", report.train_loss));
+    };
+    const auto log = [&](const std::string& line) {
+        progress ? progress->message(line) : print_message(line);
+    };
+    WorkerOptions options{.connect = command.link.connect,
+                          .listen = command.link.listen,
+                          .name = command.name,
+                          .key = load_key(command.link.key),
+                          .overrides = command.overrides,
+                          .threads = command.threads,
+                          .memory_bytes = command.memory_bytes,
+                          .stop_on_signal = true,
+                          .on_round = on_round,
+                          .log = log};
+    if (!command.shard.empty()) options.shard = parse_shard(command.shard);
+    const TransportRegistry transports = all_transports();
+    const Model model =
+        Worker(DataFile{command.data.file, command.data.labels}, transports, options).run();
+    progress.reset();
+    print_result("the run is over, and this worker has received the final model");
+    if (command.out.empty()) return;
+    model.save(command.out);
+    print_result("saved " + command.out);
+}
+
+}  // namespace fedling::cli

@@ -1,0 +1,1 @@
+target_sources(fedling_fedling PRIVATE simulate.cpp)

@@ -1,0 +1,199 @@
+#include <fedling/lab/simulate.hpp>
+
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/job/job_data.hpp>
+#include <fedling/runtime/leader.hpp>
+#include <fedling/support/model_fault.hpp>
+#include <fedling/support/text.hpp>
+#include <fedling/support/thread_pool.hpp>
+
+#include "runtime/exchange.hpp"
+#include "runtime/leader_run.hpp"
+#include "runtime/parting_words.hpp"
+
+namespace fedling {
+namespace {
+
+/// What a worker needs only while it has a task. There is one for each thread, not for each worker.
+struct Bench {
+    Buffer parameters;
+    Buffer arena;
+};
+
+/// The memory of all the workers. They are sent the same documents, so they share one copy.
+struct SharedMemory final : WorkerHost {
+    MutableBytes provide(Use use, std::size_t bytes) noexcept override {
+        switch (use) {
+            case Use::layers: return layers.resize(bytes);
+            case Use::schema: return schema.resize(bytes);
+            case Use::parameters: return bench->parameters.bytes();
+            default: return {};
+        }
+    }
+    void on_event(WorkerEvent /*event*/) noexcept override {}
+
+    Buffer layers;
+    Buffer schema;
+    Bench* bench = nullptr;  // That of the worker which is receiving.
+};
+
+class Simulation {
+public:
+    Simulation(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,
+               const FederationOptions& options)
+        : job_(job),
+          shards_(shards),
+          pool_(options.threads),
+          run_(job, {.options = options,
+                     .test = test,
+                     .simulated = true,
+                     .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
+                     .executor = &pool_}) {
+        const auto plan = plan_training(job.model.architecture(), job.training.settings());
+        if (!plan) throw InputError(describe(plan.fault()));
+        plan_ = *plan;
+    }
+
+    TrainResult run() {
+        for (const Dataset& shard : shards_) join(shard);
+        run_.settle_schema();
+        while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
+        while (leader().phase() == LeaderProtocol::Phase::between_rounds) {
+            LeaderRun::Snapshot snapshot = run_.snapshot(traffic_);
+            run_.record(snapshot);
+            run_.announce(snapshot.report);
+            leader().next_round();
+            while (serve_all()) run_.check();
+        }
+        return run_.finish(traffic_);
+    }
+
+private:
+    LeaderProtocol& leader() { return run_.protocol(); }
+
+    void talk(ConnectionId index) {
+        const Traffic moved = exchange(leader(), index, workers_[index]);
+        traffic_.sent_bytes += moved.sent_bytes;
+        traffic_.received_bytes += moved.received_bytes;
+    }
+
+    /// Throws if the leader has refused the worker.
+    void talk_and_check(ConnectionId index) {
+        talk(index);
+        run_.check();
+        if (!workers_[index].ended()) return;
+        Diagnosis why = describe(workers_[index].parting());
+        why.file = shards_[index].file();
+        why.place = workers_[index].name();
+        throw InputError(why);
+    }
+
+    /// Connections are numbered in order, so a worker's index is also its connection's.
+    void join(const Dataset& shard) {
+        const ConnectionId index = *leader().connect({});
+        WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
+        worker.connect();
+        talk_and_check(index);
+        const auto summary = encode_summary(shard, job_.model.input, worker.job().needs_moments);
+        worker.describe(summary);
+        talk_and_check(index);
+    }
+
+    /// Serves the workers that the leader has something for. Returns false if there are none.
+    bool serve_all() {
+        std::vector<ConnectionId> due;
+        while (const auto connection = leader().next_to_serve()) due.push_back(*connection);
+        if (due.size() == 1) {
+            serve(due.front());  // This leaves the threads free for its training.
+        } else {
+            pool_.for_each(due.size(), [&](std::size_t index) { serve(due[index]); });
+        }
+        if (error_) std::rethrow_exception(error_);
+        return !due.empty();
+    }
+
+    /// Takes a worker through its task, if it has one. Only its training runs beside others'.
+    void serve(ConnectionId index) noexcept {
+        try {
+            std::unique_lock lock(mutex_);
+            Bench bench = take_bench();
+            memory_.bench = &bench;
+            talk(index);
+            WorkerProtocol& worker = workers_[index];
+            while (worker.state() == WorkerProtocol::State::training) {
+                lock.unlock();
+                const DatasetSource samples(shards_[index], run_.schema(), job_.model.input,
+                                            plan_.outputs);
+                LocalTraining training(worker.assignment(), plan_, worker.parameters(),
+                                       bench.arena.bytes(), samples, &pool_);
+                Trainer::State state = Trainer::State::running;
+                while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
+                lock.lock();
+                worker.finish_training(state, training.score());
+                memory_.bench = &bench;
+                talk(index);
+            }
+            benches_.push_back(std::move(bench));
+        } catch (...) {
+            const std::scoped_lock lock(mutex_);
+            error_ = std::current_exception();
+        }
+    }
+
+    Bench take_bench() {
+        if (benches_.empty()) {
+            return {Buffer(plan_.parameters * sizeof(float)), Buffer(plan_.arena_bytes)};
+        }
+        Bench bench = std::move(benches_.back());
+        benches_.pop_back();
+        return bench;
+    }
+
+    const Job& job_;
+    const std::vector<Dataset>& shards_;
+    ThreadPool pool_;
+    LeaderRun run_;
+    Plan plan_;
+    SharedMemory memory_;
+    std::deque<WorkerProtocol> workers_;
+
+    std::mutex mutex_;  // Over the protocols and all that follows.
+    std::vector<Bench> benches_;
+    Traffic traffic_;
+    std::exception_ptr error_;
+};
+
+TrainResult simulate_split(const Job& job, const Split& data, const FederationOptions& options) {
+    for (const std::string& note : notes_of(data)) {
+        if (options.log) options.log(printable(note));
+    }
+    return simulate(job, partition(job, data.train), data.test, options);
+}
+
+}  // namespace
+
+TrainResult simulate(const Job& job, const FederationOptions& options) {
+    validate(job);
+    return simulate_split(job, load_data(job), options);
+}
+
+TrainResult simulate(const Job& job, const Dataset& data, const FederationOptions& options) {
+    validate(job);
+    return simulate_split(job, load_data(job, data), options);
+}
+
+TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,
+                     const FederationOptions& options) {
+    Job sized = job;
+    sized.federation.workers = static_cast<std::uint32_t>(shards.size());
+    validate(sized);
+    return Simulation(sized, shards, test, options).run();
+}
+
+}  // namespace fedling

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <fedling/federation/leader_protocol.hpp>
+#include <fedling/runtime/federation.hpp>
+
+namespace fedling {
+
+/// The updates that were not used since the last round ended.
+struct Rejections {
+    std::uint64_t count = 0;
+    std::vector<RejectedUpdate> first;
+};
+
+/// The line that tells a leader's user about an event, or none if it is routine. `address` is that
+/// of the event's connection.
+[[nodiscard]] std::string describe(const LeaderEvent& event, const LeaderProtocol& leader,
+                                   const FederationSettings& settings, const std::string& address);
+
+/// Why a leader that has ended did not finish. `resumable` says whether it has a checkpoint.
+[[nodiscard]] Diagnosis describe_failure(const LeaderProtocol& leader,
+                                         const FederationSettings& settings,
+                                         const Rejections& rejections, bool resumable);
+
+}  // namespace fedling

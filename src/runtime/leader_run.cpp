@@ -1,0 +1,266 @@
+#include "runtime/leader_run.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/job/job_data.hpp>
+#include <fedling/nn/initialize.hpp>
+#include <fedling/support/text.hpp>
+
+#include "runtime/parting_words.hpp"
+#include "runtime/resume.hpp"
+
+namespace fedling {
+namespace {
+
+using Phase = LeaderProtocol::Phase;
+
+std::optional<RunDirectory> open_directory(const LeaderRun::Setup& setup) {
+    using Existing = RunDirectory::Existing;
+    if (setup.options.out.empty()) return std::nullopt;
+    const Existing unasked = setup.simulated ? Existing::refuse : Existing::resume;
+    return std::make_optional<RunDirectory>(
+        setup.options.out, setup.options.overwrite ? Existing::overwrite : unasked);
+}
+
+Record metrics_of(const RoundReport& report) {
+    Record line{{"round", report.round},
+                {"chosen", report.chosen},
+                {"updates", report.updates},
+                {"examples", report.examples},
+                {"train_loss", report.train_loss}};
+    if (report.train_accuracy) line.add("train_accuracy", *report.train_accuracy);
+    if (report.test) line.add(report.test->record());
+    line.add("rejected_updates", report.rejected_updates);
+    std::vector<Record> rejected;
+    rejected.reserve(report.rejected.size());
+    for (const RejectedUpdate& update : report.rejected) {
+        rejected.push_back({{"worker", update.worker}, {"reason", name_of(update.reason)}});
+    }
+    if (!rejected.empty()) line.add("rejected", rejected);
+    return line.add({{"bytes_up", report.bytes_up},
+                     {"bytes_down", report.bytes_down},
+                     {"seconds", report.seconds}});
+}
+
+std::vector<Checkpoint::Member> members_of(const Roster& roster) {
+    std::vector<Checkpoint::Member> members;
+    for (const WorkerId worker : roster.by_name()) {
+        const Member& member = roster[worker];
+        if (member.status == Member::Status::applying) continue;
+        members.push_back({std::string(member.name.text()), member.rows,
+                           member.status == Member::Status::lapsed});
+    }
+    return members;
+}
+
+}  // namespace
+
+LeaderRun::LeaderRun(const Job& job, Setup setup)
+    : job_(job),
+      setup_(std::move(setup)),
+      recipe_(data_recipe(job)),
+      rules_(schema_rules(job)),
+      listed_classes_(rules_.classes, job.source),
+      test_columns_(setup_.test.table().columns, setup_.test.file()),
+      parameters_(validate(job).parameters),
+      sums_(setup_.options.strategy == nullptr && job.federation.strategy == StrategyType::fedavg
+                ? parameters_.size()
+                : 0),
+      fedavg_(job.federation.weighting, sums_),
+      directory_(open_directory(setup_)),
+      store_(setup_.upload_memory_bytes, setup_.options.out),
+      memory_(LeaderProtocol::memory_bytes(config())),
+      protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
+    if (!setup_.test.empty()) check_shape(setup_.test, job.model.input);
+    initialize_parameters(job_.model.architecture(), job.seed, parameters_);
+    if (!directory_) return;
+    if (auto checkpoint = checkpoint_to_resume(*directory_, job_, strategy().state().size())) {
+        resume(std::move(*checkpoint));
+    }
+}
+
+Strategy& LeaderRun::strategy() noexcept {
+    if (setup_.options.strategy != nullptr) return *setup_.options.strategy;
+    if (job_.federation.strategy == StrategyType::replace) return replace_;
+    return fedavg_;
+}
+
+LeaderConfig LeaderRun::config() const {
+    const std::uint32_t workers = job_.federation.workers;
+    // A worker that comes back has two connections until the leader hears its name.
+    constexpr std::uint32_t spare_connections = 10'000;
+    const std::uint64_t round_bytes =
+        std::uint64_t{workers} * max_encoded_bytes(parameters_.size());
+    return {.seed = job_.seed,
+            .architecture = job_.model.architecture(),
+            .training = job_.training.settings(),
+            .federation = job_.federation.settings(),
+            .recipe = bytes_of(recipe_),
+            .needs_moments = rules_.needs_moments(),
+            .expected = {.features = job_.model.input.values(),
+                         .targets = rules_.task == Task::regression ? rules_.outputs : 0,
+                         .columns = test_columns_.list(),
+                         .classes = listed_classes_.list()},
+            .max_workers = setup_.simulated ? workers : limits::workers,
+            .max_connections = setup_.simulated ? workers : limits::workers + spare_connections,
+            .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes};
+}
+
+void LeaderRun::resume(Checkpoint checkpoint) {
+    std::copy(checkpoint.parameters.begin(), checkpoint.parameters.end(), parameters_.begin());
+    std::copy(checkpoint.strategy_state.begin(), checkpoint.strategy_state.end(),
+              strategy().state().begin());
+    for (const Checkpoint::Member& member : checkpoint.roster) {
+        protocol_.restore(member.name, member.rows, member.lapsed);
+    }
+    schema_bytes_ = std::move(checkpoint.schema);
+    earlier_ = checkpoint.totals;
+    recorded_ = checkpoint.rounds_done;
+    adopt_schema(checkpoint.rounds_done);
+    directory_->rewind(checkpoint.rounds_done);
+    log(fmt::format("resuming after round {} of {}", checkpoint.rounds_done,
+                    job_.federation.rounds));
+}
+
+void LeaderRun::settle_schema() {
+    const Buffer memory(protocol_.pool_bytes());
+    const auto pooled = protocol_.pool(memory.bytes());
+    check();
+    if (protocol_.phase() != Phase::pooling) return;
+    if (!pooled) {
+        Diagnosis why = describe(pooled.fault());
+        why.file = job_.source;
+        throw InputError(why);
+    }
+    schema_bytes_ = encode_schema(make_schema(decode_summary(*pooled), rules_), pooled->layout);
+    adopt_schema(0);
+}
+
+void LeaderRun::adopt_schema(std::uint32_t rounds_done) {
+    schema_ = decode_schema(*parse_schema(schema_bytes_));
+    // Both throw now what they would otherwise throw only after a round of training.
+    const Model model(job_, schema_, parameters_);
+    if (!setup_.test.empty()) {
+        const DatasetSource test(setup_.test, schema_, job_.model.input, rules_.outputs);
+    }
+    protocol_.begin(schema_bytes_, rounds_done);
+    start_ = std::chrono::steady_clock::now();
+}
+
+RunTotals LeaderRun::totals(Traffic traffic) const {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    return {.bytes_up = earlier_.bytes_up + traffic.received_bytes,
+            .bytes_down = earlier_.bytes_down + traffic.sent_bytes,
+            .rejected_updates = earlier_.rejected_updates,
+            .seconds = earlier_.seconds + elapsed.count()};
+}
+
+LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
+    const RoundResult result = protocol_.result();
+    const RunTotals so_far = totals(traffic);
+    const auto examples = static_cast<double>(result.examples);
+    Rejections rejections = std::exchange(rejections_, {});
+    Snapshot snapshot{.report = {.round = protocol_.rounds_done(),
+                                 .rounds = job_.federation.rounds,
+                                 .chosen = result.chosen,
+                                 .updates = result.updates,
+                                 .examples = result.examples,
+                                 .train_loss = result.loss_sum / examples,
+                                 .rejected_updates = rejections.count,
+                                 .rejected = std::move(rejections.first),
+                                 .bytes_up = so_far.bytes_up,
+                                 .bytes_down = so_far.bytes_down,
+                                 .seconds = so_far.seconds}};
+    if (rules_.task == Task::classification) {
+        snapshot.report.train_accuracy = static_cast<double>(result.correct) / examples;
+    }
+    if (directory_ && !setup_.simulated) {
+        const Bytes state = strategy().state();
+        snapshot.checkpoint = {.job = to_json(job_),
+                               .rounds_done = protocol_.rounds_done(),
+                               .totals = so_far,
+                               .schema = schema_bytes_,
+                               .roster = members_of(protocol_.roster()),
+                               .parameters = parameters_,
+                               .strategy_state = {state.begin(), state.end()}};
+    }
+    return snapshot;
+}
+
+void LeaderRun::record(Snapshot& snapshot) const {
+    RoundReport& report = snapshot.report;
+    if (report.round > 0 && !setup_.test.empty()) {
+        report.test = Model(job_, schema_, parameters_).evaluate(setup_.test, setup_.executor);
+    }
+    if (!directory_) return;
+    // The line goes first: a resumed run can drop one that is too many, but not make one up.
+    if (report.round > 0) directory_->add_metrics(metrics_of(report));
+    if (setup_.simulated) return;
+    replace_file(directory_->checkpoint_path(), encode_checkpoint(snapshot.checkpoint));
+}
+
+void LeaderRun::announce(const RoundReport& report) {
+    recorded_ = report.round;
+    latest_test_ = report.test;
+    if (report.round > 0 && setup_.options.on_round) setup_.options.on_round(report);
+}
+
+TrainResult LeaderRun::finish(Traffic traffic) {
+    check();
+    // A leader that is stopped while it hands out the final model has nothing left to resume.
+    if (recorded_ != job_.federation.rounds) {
+        const Diagnosis why = describe_failure(protocol_, job_.federation.settings(), rejections_,
+                                               recorded_ && directory_ && !setup_.simulated);
+        if (protocol_.phase() == Phase::stopped) throw Stopped(why);
+        throw RunError(why);
+    }
+    Model model(job_, schema_, parameters_);
+    if (!latest_test_ && !setup_.test.empty()) {
+        latest_test_ = model.evaluate(setup_.test, setup_.executor);
+    }
+    const std::vector<Checkpoint::Member> members = members_of(protocol_.roster());
+    std::uint64_t rows = 0;
+    for (const Checkpoint::Member& member : members) rows += member.rows;
+    const RunTotals total = totals(traffic);
+    Record summary = summary_of(model, rows, latest_test_);
+    summary.add({{"rounds", job_.federation.rounds},
+                 {"workers", members.size()},
+                 {"rejected_updates", total.rejected_updates},
+                 {"bytes_up", total.bytes_up},
+                 {"bytes_down", total.bytes_down},
+                 {"seconds", total.seconds}});
+    if (directory_) directory_->finish(model, summary);
+    return {std::move(model), latest_test_, std::move(summary)};
+}
+
+void LeaderRun::on_event(const LeaderEvent& event) noexcept {
+    try {
+        if (event.type == LeaderEvent::Type::update_rejected) {
+            // A worker that sends nothing but bad updates must not fill the memory or the log.
+            constexpr std::uint64_t most_listed = 100;
+            ++earlier_.rejected_updates;
+            if (++rejections_.count > most_listed) return;
+            rejections_.first.push_back({std::string(event.worker), event.rejection});
+        } else if (setup_.simulated) {
+            return;
+        }
+        if (!setup_.options.log) return;
+        log(describe(event, protocol_, job_.federation.settings(),
+                     event.connection ? setup_.address_of(*event.connection) : ""));
+    } catch (...) {
+        error_ = std::current_exception();
+    }
+}
+
+void LeaderRun::log(const std::string& line) const {
+    if (!line.empty() && setup_.options.log) setup_.options.log(printable(line));
+}
+
+void LeaderRun::check() const {
+    store_.check();
+    if (error_) std::rethrow_exception(error_);
+}
+
+}  // namespace fedling

@@ -1,0 +1,219 @@
+#include <fedling/runtime/worker.hpp>
+
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <fedling/runtime/network.hpp>
+#include <fedling/spec/digest.hpp>
+#include <fedling/support/text.hpp>
+#include <fedling/support/thread_pool.hpp>
+
+#include "runtime/shutdown.hpp"
+#include "runtime/worker_driver.hpp"
+
+namespace fedling {
+namespace {
+
+/// The same whenever this worker restarts, and different for another host or other data.
+std::string default_name(std::uint64_t data_digest) {
+    std::array<char, 256> host{};
+    ::gethostname(host.data(), host.size() - 1);
+    const std::string_view name = host.data();
+    return fmt::format("{}-{:06x}", name.substr(0, std::min<std::size_t>(name.find('.'), 32)),
+                       digest(bytes_of(name), data_digest) >> 40);
+}
+
+std::uint64_t digest_of(const DataFile& source) {
+    return digest(bytes_of(std::filesystem::absolute(source.file).lexically_normal().string()));
+}
+
+std::uint64_t digest_of(const Dataset& data) {
+    std::vector<float> features(data.feature_count());
+    std::uint64_t result = 0;
+    for (std::uint32_t row = 0; row < data.size(); ++row) {
+        data.read_features(row, features);
+        result = digest(std::as_bytes(std::span(features)), result);
+    }
+    return result;
+}
+
+/// Also checks the options.
+std::string choose_name(const WorkerOptions& options, const auto& data) {
+    if (options.listen.empty() && options.connect.empty()) {
+        throw InputError({.cause = "the worker has no way to reach its leader",
+                          .fix = "give it a URL, such as --connect tcp://127.0.0.1:7070"});
+    }
+    std::string key_name = options.key ? options.key->name() : "";
+    if (!key_name.empty() && !options.name.empty() && key_name != options.name) {
+        throw InputError({.file = options.key->file().string(),
+                          .cause = fmt::format("is the key of {}, not of {}", in_quotes(key_name),
+                                               in_quotes(options.name)),
+                          .fix = "leave out the name: a worker with a key takes the key's"});
+    }
+    if (options.name.size() > limits::worker_name_bytes) {
+        throw InputError({.cause = fmt::format("the name {} is longer than {} bytes",
+                                               in_quotes(options.name), limits::worker_name_bytes),
+                          .fix = "shorten it"});
+    }
+    if (!key_name.empty()) return key_name;
+    if (!options.name.empty()) return options.name;
+    if (options.shard) return fmt::format("worker-{}", options.shard->index);
+    return default_name(digest_of(data));
+}
+
+}  // namespace
+
+class Worker::State {
+public:
+    State(std::string name, std::function<Dataset(const std::string&)> load,
+          const TransportRegistry& transports, const WorkerOptions& options)
+        : pool_(options.threads),
+          driver_(loop_, {.name = std::move(name),
+                          .memory_bytes = options.memory_bytes,
+                          .load = std::move(load),
+                          .executor = &pool_,
+                          .on_round = options.on_round,
+                          .log = options.log,
+                          .changed = [this] { serve(); }}),
+          network_(loop_, transports,
+                   {Role::worker, options.listen, options.connect, options.key, options.log},
+                   [this](Stream& stream) { return std::make_unique<Handler>(*this, stream); }) {
+        if (options.stop_on_signal) loop_.on_interrupt([this] { leave(); });
+        for (const std::string& url : network_.listening()) {
+            if (options.log) options.log(printable("listening on " + url));
+        }
+    }
+
+    [[nodiscard]] std::string name() { return std::string(protocol().name()); }
+    [[nodiscard]] std::vector<std::string> listening() const { return network_.listening(); }
+
+    Model run() {
+        std::exception_ptr error;
+        try {
+            loop_.run();
+        } catch (...) {
+            error = std::current_exception();
+        }
+        running_ = false;
+        leave();
+        flush_and_close(loop_, network_);
+        if (error) std::rethrow_exception(error);
+        return driver_.outcome();
+    }
+
+    void stop() {
+        loop_.post([this] { leave(); });
+    }
+
+private:
+    /// Only the newest stream reaches the protocol: an older one is from before a leader's restart.
+    class Handler final : public StreamHandler {
+    public:
+        Handler(State& worker, Stream& stream) : worker_(worker), stream_(stream) {
+            if (worker_.stream_ != nullptr) worker_.stream_->abort();
+            worker_.stream_ = &stream_;
+            worker_.closing_ = false;
+            worker_.protocol().connect();
+        }
+
+        std::size_t receive(Bytes input) override {
+            if (is_current()) worker_.protocol().receive(input);
+            worker_.follow();
+            return input.size();
+        }
+
+        std::size_t transmit(MutableBytes output) override {
+            const std::size_t size = is_current() ? worker_.protocol().transmit(output) : 0;
+            worker_.follow();
+            return size;
+        }
+
+        void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
+            if (!is_current()) return;
+            worker_.stream_ = nullptr;
+            worker_.protocol().disconnect();
+        }
+
+    private:
+        [[nodiscard]] bool is_current() const { return worker_.stream_ == &stream_; }
+
+        State& worker_;
+        Stream& stream_;
+    };
+
+    WorkerProtocol& protocol() { return driver_.protocol(); }
+
+    /// Acts on what the protocol now wants.
+    void follow() {
+        if (stream_ != nullptr && protocol().wants_close() && !std::exchange(closing_, true)) {
+            protocol().parting().reason == Parting::silent ? stream_->abort() : stream_->close();
+        }
+        if (protocol().ended() && std::exchange(running_, false)) loop_.stop();
+    }
+
+    void serve() {
+        if (stream_ != nullptr) stream_->wake();
+        follow();
+    }
+
+    void leave() {
+        protocol().leave({.reason = Parting::stopped});
+        serve();
+    }
+
+    EventLoop loop_;
+    ThreadPool pool_;
+    WorkerDriver driver_;
+    Stream* stream_ = nullptr;
+    bool closing_ = false;  // Of that stream.
+    bool running_ = true;
+    Network network_;
+};
+
+Worker::Worker(Dataset data, const TransportRegistry& transports, const WorkerOptions& options) {
+    std::string name = choose_name(options, data);
+    auto load = [data = std::move(data), shard = options.shard](const std::string& recipe) {
+        return select_worker_data(recipe, data, shard);
+    };
+    state_ = std::make_unique<State>(std::move(name), std::move(load), transports, options);
+}
+
+Worker::Worker(DataFile source, const TransportRegistry& transports, const WorkerOptions& options) {
+    // The leader may be long in coming, and a slip in a path should not wait for it.
+    for (const std::filesystem::path& path : {source.file, source.labels}) {
+        if (std::error_code error; path.empty() || std::filesystem::exists(path, error)) continue;
+        throw InputError(
+            {.file = path.string(), .cause = "does not exist", .fix = "check the path"});
+    }
+    std::string name = choose_name(options, source);
+    auto load = [source = std::move(source), shard = options.shard,
+                 overrides = options.overrides](const std::string& recipe) {
+        return load_worker_data(recipe, source, shard, overrides);
+    };
+    state_ = std::make_unique<State>(std::move(name), std::move(load), transports, options);
+}
+
+Worker::~Worker() = default;
+
+std::string Worker::name() const {
+    return state_->name();
+}
+
+std::vector<std::string> Worker::listening() const {
+    return state_->listening();
+}
+
+Model Worker::run() {
+    return state_->run();
+}
+
+void Worker::stop() {
+    state_->stop();
+}
+
+}  // namespace fedling

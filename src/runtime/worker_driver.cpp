@@ -1,0 +1,200 @@
+#include "runtime/worker_driver.hpp"
+
+#include <memory>
+#include <new>
+
+#include <fmt/core.h>
+
+#include <fedling/support/text.hpp>
+
+#include "runtime/parting_words.hpp"
+#include "runtime/schema_bytes.hpp"
+
+namespace fedling {
+namespace {
+
+struct Outcome {
+    Trainer::State state = Trainer::State::running;
+    Score score;
+};
+
+/// Trains in slices of a few milliseconds, however large the model, so that it can be stopped.
+Outcome train_in_slices(LocalTraining& training, const std::stop_token& stop,
+                        std::atomic<std::uint32_t>& samples) {
+    constexpr Milliseconds slice_time = 4;
+    Trainer::State state = Trainer::State::running;
+    for (std::uint32_t budget = 16; state == Trainer::State::running && !stop.stop_requested();) {
+        const Instant start = EventLoop::now();
+        const std::uint64_t before = training.samples_done();
+        state = training.advance(budget);
+        samples += static_cast<std::uint32_t>(training.samples_done() - before);
+        if (EventLoop::now() - start < slice_time && budget < 1U << 16) budget *= 2;
+    }
+    return {state, training.score()};
+}
+
+}  // namespace
+
+WorkerDriver::WorkerDriver(EventLoop& loop, Setup setup)
+    : setup_(std::move(setup)),
+      protocol_(setup_.name, setup_.memory_bytes, *this),
+      timer_(loop, [this] { tick(); }),
+      loader_(loop),
+      trainer_(loop) {
+    timer_.set(protocol_.deadline());
+}
+
+void WorkerDriver::tick() {
+    samples_done_ += unreported_samples_.exchange(0);
+    protocol_.report_progress(samples_done_);
+    protocol_.advance(EventLoop::now());
+    timer_.set(protocol_.deadline());
+    setup_.changed();
+}
+
+MutableBytes WorkerDriver::provide(Use use, std::size_t bytes) noexcept {
+    try {
+        switch (use) {
+            case Use::layers: return layers_.resize(bytes);
+            case Use::recipe:
+                recipe_.resize(bytes);
+                return std::as_writable_bytes(std::span(recipe_));
+            case Use::schema: return schema_.resize(bytes);
+            case Use::parameters: return parameters_.resize(bytes);
+        }
+    } catch (const std::bad_alloc&) {
+        error_ = std::current_exception();
+    }
+    return {};
+}
+
+void WorkerDriver::on_event(WorkerEvent event) noexcept {
+    try {
+        switch (event) {
+            case WorkerEvent::job_received:
+                timer_.set(protocol_.deadline());  // The job sets the pace of the heartbeats.
+                plan();
+                return describe_data();
+            case WorkerEvent::schema_received: return prepare_samples();
+            case WorkerEvent::training_due: return train();
+            case WorkerEvent::task_dropped:
+                trainer_.cancel();
+                if (!protocol_.rejection()) return;
+                return log(fmt::format("round {}: the leader did not use this worker's update: {}",
+                                       protocol_.task().round, describe(*protocol_.rejection())));
+            case WorkerEvent::interrupted:
+                return log(fmt::format("lost the leader, and waiting for it: {}",
+                                       describe(protocol_.parting()).cause));
+            case WorkerEvent::ended: return;
+        }
+    } catch (...) {
+        fail(std::current_exception());
+    }
+}
+
+void WorkerDriver::fail(const std::exception_ptr& error) noexcept {
+    if (protocol_.ended()) return;
+    error_ = error;
+    protocol_.leave({.reason = Parting::unusable_data});
+}
+
+void WorkerDriver::plan() {
+    const Architecture architecture = protocol_.architecture();
+    const std::size_t model_bytes = measure(architecture)->parameters * sizeof(float);
+    const std::size_t limit = setup_.memory_bytes == 0 ? SIZE_MAX : setup_.memory_bytes;
+    const auto plan = plan_training(architecture, protocol_.job().training,
+                                    {.budget_bytes = limit - std::min(limit, model_bytes)});
+    if (!plan) {
+        return protocol_.leave(
+            {Parting::model_too_large, model_bytes + plan.fault().found, setup_.memory_bytes});
+    }
+    plan_ = *plan;
+    arena_.resize(plan_.arena_bytes);
+}
+
+void WorkerDriver::describe_data() {
+    if (protocol_.state() != WorkerProtocol::State::describing || loader_.busy()) return;
+    const message::Job& job = protocol_.job();
+    // A worker that reconnects is sent the job again, but need not read its file again.
+    const bool loaded = rows_ && rows_->recipe == recipe_;
+    const auto rows = std::make_shared<Rows>(loaded ? *rows_ : Rows{.recipe = recipe_});
+    const auto load = [this, rows, loaded, job](const std::stop_token&) {
+        if (!loaded) rows->data = setup_.load(rows->recipe);
+        rows->summary = encode_summary(rows->data, job.input, job.needs_moments);
+    };
+    loader_.start(load, [this, rows, loaded, job](const std::exception_ptr& error) {
+        const message::Job& latest = protocol_.job();
+        if (error) {
+            fail(error);
+        } else {
+            rows_ = std::move(*rows);
+            for (const std::string& note : rows_->data.notes()) {
+                if (!loaded) log(note);
+            }
+            const bool current = rows_->recipe == recipe_ && job.input == latest.input &&
+                                 job.needs_moments == latest.needs_moments;
+            current ? protocol_.describe(rows_->summary) : describe_data();
+        }
+        setup_.changed();
+    });
+}
+
+void WorkerDriver::prepare_samples() {
+    samples_.emplace(rows_->data, decode_schema(protocol_.schema()), protocol_.job().input,
+                     plan_.outputs);
+    log(fmt::format("joined as {} with {}", in_quotes(setup_.name),
+                    counted(samples_->size(), "row")));
+}
+
+void WorkerDriver::train() {
+    samples_done_ = 0;
+    unreported_samples_ = 0;
+    const auto outcome = std::make_shared<Outcome>();
+    const auto work = [this, outcome, assignment = protocol_.assignment(),
+                       parameters = protocol_.parameters()](const std::stop_token& stop) {
+        LocalTraining training(assignment, plan_, parameters, arena_.bytes(), *samples_,
+                               setup_.executor);
+        *outcome = train_in_slices(training, stop, unreported_samples_);
+    };
+    trainer_.start(work, [this, outcome](const std::exception_ptr&) {
+        if (outcome->state == Trainer::State::finished) report(outcome->score);
+        protocol_.finish_training(outcome->state, outcome->score);
+        setup_.changed();
+    });
+}
+
+void WorkerDriver::report(const Score& score) const {
+    if (!setup_.on_round) return;
+    WorkerReport report{.round = protocol_.task().round,
+                        .rounds = protocol_.task().rounds,
+                        .examples = score.samples,
+                        .train_loss = score.loss()};
+    if (rows_->data.has_labels()) report.train_accuracy = score.accuracy();
+    setup_.on_round(report);
+}
+
+void WorkerDriver::log(const std::string& line) const {
+    if (setup_.log) setup_.log(printable(line));
+}
+
+Model WorkerDriver::outcome() const {
+    if (error_) std::rethrow_exception(error_);
+    if (protocol_.state() != WorkerProtocol::State::finished) {
+        const message::Goodbye& why = protocol_.parting();
+        Diagnosis diagnosis = describe(why);
+        diagnosis.place = "worker " + in_quotes(setup_.name);
+        if (why.reason == Parting::stopped) throw Stopped(diagnosis);
+        if (is_bad_input(why.reason)) throw InputError(diagnosis);
+        throw RunError(diagnosis);
+    }
+    const Architecture architecture = protocol_.architecture();
+    const std::span<const float> parameters = protocol_.parameters();
+    return Model(ModelFile{
+        .model = {architecture.input, {architecture.layers.begin(), architecture.layers.end()}},
+        .loss = protocol_.job().training.loss,
+        .schema = decode_schema(protocol_.schema()),
+        .reading = recipe_rules(recipe_),
+        .parameters = {parameters.begin(), parameters.end()}});
+}
+
+}  // namespace fedling
