@@ -13,12 +13,14 @@ constexpr int chunks_per_turn = 8;
 constexpr Milliseconds linger_after_stream = 10'000;
 constexpr Milliseconds linger_after_refusal = 1000;
 
-LinkSettings settings_for(PeerCommons& commons, const Medium& medium) {
+LinkSettings settings_for(PeerCommons& commons, const ConnectionInfo& info) {
+    const Medium& medium = info.medium;
     LinkSettings settings{.role = commons.role,
                           .medium = medium,
                           .key = commons.keyring.link_key(),
                           .entropy = &commons.keyring,
-                          .record_bytes = max_record_bytes};
+                          .record_bytes = max_record_bytes,
+                          .burst_bytes = info.burst_bytes};
     if (medium.lossy) {
         // Nothing in a record is usable before its last packet, so slow links get short ones.
         constexpr std::size_t window_bytes = 32U << 10;
@@ -29,9 +31,9 @@ LinkSettings settings_for(PeerCommons& commons, const Medium& medium) {
     return settings;
 }
 
-std::size_t memory_for(PeerCommons& commons, const Medium& medium) {
-    const LinkSettings settings = settings_for(commons, medium);
-    return medium.lossy ? link_memory_bytes(settings, settings.key != nullptr) : 0;
+std::size_t memory_for(PeerCommons& commons, const ConnectionInfo& info) {
+    const LinkSettings settings = settings_for(commons, info);
+    return info.medium.lossy ? link_memory_bytes(settings, settings.key != nullptr) : 0;
 }
 
 }  // namespace
@@ -41,8 +43,8 @@ Peer::Peer(PeerCommons& commons, PeerOwner& owner, std::unique_ptr<Connection> c
     : commons_(commons),
       owner_(owner),
       connection_(std::move(connection)),
-      memory_(memory_for(commons, info().medium)),
-      session_(settings_for(commons, info().medium), memory_, *this, EventLoop::now()),
+      memory_(memory_for(commons, info())),
+      session_(settings_for(commons, info()), memory_, *this, EventLoop::now()),
       pump_(*connection_, session_, commons.keyring.link_key() != nullptr, commons.buffers,
             commons.traffic),
       timer_(commons.loop, [this] { wake(); }),

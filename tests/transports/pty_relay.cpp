@@ -4,6 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <system_error>
@@ -79,6 +80,7 @@ void PtyRelay::relay() {
         std::array<char, 4096> buffer{};
         const ssize_t size = ::read(sides_.at(from).master, buffer.data(), buffer.size());
         for (ssize_t index = 0; index < size; ++index) carry(buffer.at(index), to);
+        to.arriving.resize(std::min(to.arriving.size(), faults_.buffer_bytes));
         if (to.between_frames) to.arriving += std::exchange(to.injected, {});
 
         // A real line does not wait for a receiver whose buffer is full.

@@ -14,12 +14,14 @@
 
 namespace fedling::test {
 
-/// Each is a probability per byte.
+/// Each share is a probability per byte.
 struct LineFaults {
     float drop = 0;
     float flip = 0;
     float insert = 0;
     float drop_block = 0;  ///< Of losing 64 bytes in a row, as a USB adapter may.
+    /// Of the bytes that come at once, any past this many are lost.
+    std::size_t buffer_bytes = SIZE_MAX;
 };
 
 /// A serial cable between two pseudo-terminals, sides 0 and 1, which damages what it carries. It

@@ -73,6 +73,18 @@ TEST_F(Serial, SurvivesDroppedFlippedAndInsertedBytesAndLostUsbBlocks) {
     EXPECT_THAT(cable.capture(), Not(HasSubstr("weights")));
 }
 
+TEST_F(Serial, FitsA64ByteReceiveBufferThatEitherEndDeclares) {
+    for (const int declarer : {pc, board}) {
+        const PtyRelay cable(directory, {.buffer_bytes = 64});
+        const auto url = [&](int side) {
+            return cable.url(side) + (side == declarer ? "?buffer=64" : "");
+        };
+        TestNode leader(loop, leader_on(url(pc)), random_text(3000, 1));
+        TestNode worker(loop, worker_to(url(board)), random_text(3000, 2));
+        expect_exchange(loop, leader, worker);
+    }
+}
+
 TEST_F(Serial, WaitsOutABootLoaderAndLogsDebugPrints) {
     PtyRelay cable(directory);
     cable.set_deaf(true);

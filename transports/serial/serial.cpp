@@ -12,23 +12,36 @@
 namespace fedling::serial {
 namespace {
 
-constexpr std::uint32_t default_baud = 115'200;
-constexpr std::uint32_t lowest_baud = 1200;
-constexpr std::uint32_t highest_baud = 20'000'000;
+struct NumberOption {
+    std::string_view name;
+    std::string_view meaning;
+    std::uint32_t lowest;
+    std::uint32_t highest;
+    std::uint32_t if_absent;
+    std::string_view fix;
+};
 
-std::uint32_t baud_of(const Url& url) {
-    const auto option = url.options.find("baud");
-    if (option == url.options.end()) return default_baud;
-    const std::string& text = option->second;
+constexpr NumberOption baud_option{
+    "baud",     "a baud rate", 1200,
+    20'000'000, 115'200,       "use the rate that the other end does, such as ?baud=115200"};
+constexpr NumberOption buffer_option{
+    "buffer", "a number of bytes",
+    40,       1'000'000,
+    0,        "give the size of the board's receive buffer, as in ?buffer=64"};
+
+std::uint32_t value_of(const NumberOption& option, const Url& url) {
+    const auto found = url.options.find(option.name);
+    if (found == url.options.end()) return option.if_absent;
+    const std::string& text = found->second;
     const char* const end = text.data() + text.size();
-    std::uint32_t baud = 0;
-    if (std::from_chars(text.data(), end, baud).ptr != end || baud < lowest_baud ||
-        baud > highest_baud) {
-        url.refuse(in_quotes(text) + " is not a baud rate from " + std::to_string(lowest_baud) +
-                       " to " + std::to_string(highest_baud),
-                   "use the rate that the other end does, such as ?baud=115200");
+    std::uint32_t value = 0;
+    if (std::from_chars(text.data(), end, value).ptr != end || value < option.lowest ||
+        value > option.highest) {
+        url.refuse(in_quotes(text) + " is not " + std::string(option.meaning) + " from " +
+                       std::to_string(option.lowest) + " to " + std::to_string(option.highest),
+                   std::string(option.fix));
     }
-    return baud;
+    return value;
 }
 
 /// A descriptor's connection that gives the port back when it ends.
@@ -58,12 +71,13 @@ class SerialTransport final : public Transport {
 public:
     explicit SerialTransport(TransportHost& host) : host_(host) {
         const Url& url = host.url;
-        url.allow_options({"baud"});
+        url.allow_options({baud_option.name, buffer_option.name});
         if (!url.host.empty() || url.port || url.path.empty()) {
             url.refuse("does not name a port by its full path",
                        "write three slashes, as in serial:///dev/ttyACM0?baud=115200");
         }
-        baud_ = baud_of(url);
+        baud_ = value_of(baud_option, url);
+        buffer_bytes_ = value_of(buffer_option, url);
     }
 
     void open() override {
@@ -72,10 +86,12 @@ public:
         const auto result = open_port(path, baud_);
         if (const int* descriptor = std::get_if<int>(&result)) {
             has_opened_ = true;
-            host_.connected(std::make_unique<PortConnection>(
-                host_.loop, *descriptor,
-                ConnectionInfo{
-                    .address = path, .medium = Medium::serial_line(), .needs_key = false}));
+            host_.connected(
+                std::make_unique<PortConnection>(host_.loop, *descriptor,
+                                                 ConnectionInfo{.address = path,
+                                                                .medium = Medium::serial_line(),
+                                                                .needs_key = false,
+                                                                .burst_bytes = buffer_bytes_}));
             return;
         }
         // Once the port has worked, nothing about it may end the run: it can be plugged in again.
@@ -91,7 +107,8 @@ public:
 
 private:
     TransportHost& host_;
-    std::uint32_t baud_ = default_baud;
+    std::uint32_t baud_ = 0;
+    std::uint32_t buffer_bytes_ = 0;
     bool has_tried_ = false;
     bool has_opened_ = false;
 };

@@ -25,6 +25,8 @@ struct ConnectionInfo {
     Medium medium;
     /// False only if no stranger can reach it or listen in.
     bool needs_key = true;
+    /// On a lossy medium, the most that either end may send at once; 0 for no limit.
+    std::size_t burst_bytes = 0;
 };
 
 /// Moves bytes or packets to and from one peer, and never blocks. Destroying it disconnects.
