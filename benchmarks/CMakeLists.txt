@@ -5,3 +5,6 @@ target_link_libraries(bench_training PRIVATE fedling::core benchmark::benchmark)
 
 fedling_add_executable(bench_network network.cpp)
 target_link_libraries(bench_network PRIVATE fedling::tcp benchmark::benchmark)
+
+fedling_add_executable(bench_loading loading.cpp)
+target_link_libraries(bench_loading PRIVATE fedling::fedling fmt::fmt benchmark::benchmark)

@@ -160,7 +160,8 @@ bool is_job(const std::filesystem::path& path, std::string_view bytes) {
 
 Findings inspect(const InspectCommand& command) {
     const std::filesystem::path path = command.file;
-    if (path.extension() == ".safetensors" || std::filesystem::is_directory(path)) {
+    std::error_code ignored;
+    if (path.extension() == ".safetensors" || std::filesystem::is_directory(path, ignored)) {
         return inspect_model(Model::load(path).contents(), command);
     }
     std::string bytes = read_file(path, largest_file_bytes);

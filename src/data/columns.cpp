@@ -1,7 +1,6 @@
 #include "data/columns.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
@@ -30,11 +29,8 @@ public:
 
     [[nodiscard]] std::optional<std::uint32_t> find(std::string_view wanted) const {
         if (const auto index = by_name(wanted)) return index;
-        std::uint32_t number = 0;
-        const char* const end = wanted.data() + wanted.size();
-        const bool is_number = std::from_chars(wanted.data(), end, number).ptr == end;
-        return is_number && number >= 1 && number <= width_ ? std::optional(number - 1)
-                                                            : std::nullopt;
+        const std::uint32_t number = parse_count(wanted).value_or(0);
+        return number >= 1 && number <= width_ ? std::optional(number - 1) : std::nullopt;
     }
 
 private:
@@ -74,6 +70,19 @@ std::vector<bool> usable_columns(const ColumnIndex& index, std::span<const std::
     return usable;
 }
 
+void check_distinct(const ColumnPlan& plan, std::uint32_t width, const std::string& file) {
+    std::vector<bool> used(width);
+    for (const auto* columns : {&plan.features, &plan.targets}) {
+        for (const std::uint32_t column : *columns) {
+            if (used[column]) {
+                throw InputError({file, "", fmt::format("column {} is used twice", column + 1),
+                                  "check data.target and data.features"});
+            }
+            used[column] = true;
+        }
+    }
+}
+
 }  // namespace
 
 ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
@@ -101,13 +110,15 @@ ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
     for (const std::uint32_t column : plan.targets) usable[column] = false;
     if (!wants_targets) plan.targets.clear();
     plan.has_labels = rules.task == Task::classification && plan.targets.size() == 1;
-    if (content == Content::targets) return plan;
 
-    const bool by_name = !rules.features.empty() && !names.empty();
-    plan.features = by_name ? match_columns(rules.features, names, file) : indices_of(usable);
-    for (const std::string& name : rules.groups) {
-        if (const auto column = index.find(name)) plan.groups.push_back({name, *column});
+    if (content != Content::targets) {
+        const bool by_name = !rules.features.empty() && !names.empty();
+        plan.features = by_name ? match_columns(rules.features, names, file) : indices_of(usable);
+        for (const std::string& name : rules.groups) {
+            if (const auto column = index.find(name)) plan.groups.push_back({name, *column});
+        }
     }
+    check_distinct(plan, width, file);
     return plan;
 }
 

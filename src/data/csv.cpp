@@ -73,10 +73,6 @@ private:
         std::uint32_t slots = 0;
         for (const std::uint32_t index : plan_.features) columns_[index].slot = slots++;
         for (const std::uint32_t index : plan_.targets) {
-            if (columns_[index].has_numbers() || columns_[index].is_label) {
-                throw InputError({file_, "", fmt::format("column {} is used twice", index + 1),
-                                  "check data.target"});
-            }
             if (plan_.has_labels) columns_[index].is_label = true;
             if (!plan_.has_labels) columns_[index].slot = slots++;
         }
@@ -195,9 +191,9 @@ private:
         table_.labels = labels_.finish();
         for (CategoryBuilder& group : groups_) table_.groups.push_back(group.finish());
         table_.origins = {{.file = file_, .is_text = true}};
-        if (layout_.title_rows > 0) {
-            table_.notes.push_back(fmt::format("{}: passed over {} above the table", file_,
-                                               counted(layout_.title_rows, "line")));
+        if (const std::uint32_t titles = layout_.title_rows + rules_.csv.skip_lines.value_or(0)) {
+            table_.notes.push_back(
+                fmt::format("{}: passed over {} above the table", file_, counted(titles, "line")));
         }
         const std::vector<std::string>& names = layout_.names;
         if (names.empty()) return;

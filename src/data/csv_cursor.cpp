@@ -1,5 +1,8 @@
 #include "data/csv_cursor.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 #include "data/numbers.hpp"
 
 namespace fedling {
@@ -38,6 +41,21 @@ std::string_view CsvCursor::next_cell() {
     return trim(cell);
 }
 
+const char* CsvCursor::parse_long_number(const char* start, const char* mark,
+                                         float& value) const noexcept {
+    // from_chars knows only the point, so it reads a copy that has one in place of the mark.
+    std::array<char, 48> copy{};
+    const auto size = std::min(std::ssize(copy), end_ - start);
+    std::copy_n(start, size, copy.data());
+    if (mark != nullptr && mark - start < size) copy[mark - start] = '.';
+    const auto [end, error] = std::from_chars(copy.data(), copy.data() + size, value);
+    const auto length = end - copy.data();
+    // Where no mark was seen, a point can only be a separator between thousands.
+    const bool has_stray_point = mark == nullptr && std::count(start, start + length, '.') > 0;
+    return error != std::errc{} || length == std::ssize(copy) || has_stray_point ? nullptr
+                                                                                 : start + length;
+}
+
 void CsvCursor::end_cell() noexcept {
     if (delimiter_ == ' ') {
         while (is_padding(*at_)) ++at_;
@@ -66,10 +84,13 @@ std::string_view CsvCursor::take_quoted() {
     const std::uint32_t first_line = line_;
     unquoted_.clear();
     for (++at_; at_ != end_; ++at_) {
-        if (*at_ == '"' && *++at_ != '"') {
-            const std::string_view rest = take_unquoted();
-            has_stray_quote_ |= line_ != first_line && !trim(rest).empty();
-            return unquoted_ += rest;
+        if (*at_ == '"') {
+            ++at_;
+            if (*at_ != '"') {
+                const std::string_view rest = take_unquoted();
+                has_stray_quote_ |= line_ != first_line && !trim(rest).empty();
+                return unquoted_ += rest;
+            }
         }
         if (*at_ == '\r' && at_[1] == '\n') continue;
         line_ += is_line_end(at_) ? 1 : 0;

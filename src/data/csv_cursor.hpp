@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,8 +23,8 @@ public:
     /// The next cell, unquoted and trimmed. It lasts until the next call.
     [[nodiscard]] std::string_view next_cell();
 
-    /// Takes the next cell if it is an unquoted, finite number in its usual spelling. Nearly all
-    /// cells are, so this decides how fast a file loads.
+    /// Takes the next cell if it is a finite number in its usual spelling. Nearly all cells are,
+    /// so this decides how fast a file loads.
     [[nodiscard]] bool next_plain_number(char decimal, float& value) noexcept;
 
     [[nodiscard]] char delimiter() const noexcept { return delimiter_; }
@@ -45,6 +44,9 @@ private:
         return letter == ' ' || (letter == '\t' && delimiter_ != '\t');
     }
 
+    /// Returns the end of the number, or null. `mark` is its decimal mark, if it has decimals.
+    [[nodiscard]] const char* parse_long_number(const char* start, const char* mark,
+                                                float& value) const noexcept;
     void end_cell() noexcept;
     void end_line() noexcept;
     [[nodiscard]] std::string_view take_unquoted() noexcept;
@@ -62,6 +64,8 @@ private:
 inline bool CsvCursor::next_plain_number(char decimal, float& value) noexcept {
     const char* start = at_;
     while (*start == ' ') ++start;
+    const bool is_quoted = *start == '"';
+    if (is_quoted) ++start;
     const bool negative = *start == '-';
     const char* at = start + (negative ? 1 : 0);
 
@@ -73,7 +77,7 @@ inline bool CsvCursor::next_plain_number(char decimal, float& value) noexcept {
     };
     const auto whole_digits = take_digits();
     std::ptrdiff_t decimals = 0;
-    if (*at == decimal && decimal != delimiter_) {
+    if (*at == decimal && (is_quoted || decimal != delimiter_)) {
         ++at;
         decimals = take_digits();
     }
@@ -85,11 +89,11 @@ inline bool CsvCursor::next_plain_number(char decimal, float& value) noexcept {
         value = static_cast<float>(mantissa) / powers[decimals];
         if (negative) value = -value;
     } else {
-        if (decimal != '.') return false;
-        const auto result = std::from_chars(start, end_, value);
-        if (result.ec != std::errc{}) return false;
-        at = result.ptr;
+        at = parse_long_number(start, decimals > 0 ? at - decimals - 1 : nullptr, value);
+        if (at == nullptr) return false;
     }
+    if (is_quoted && *at != '"') return false;
+    if (is_quoted) ++at;
     if (*at == delimiter_ && delimiter_ != ' ') {
         at_ = at + 1;
         return true;

@@ -112,7 +112,8 @@ Sample choose_delimiter(const std::string& text, const CsvFormat& format) {
 /// Tells a table's header and rows from what people write above them.
 class HeaderFinder {
 public:
-    HeaderFinder(const Sample& sample, const ReadRules& rules) : sample_(sample) {
+    HeaderFinder(const Sample& sample, const ReadRules& rules)
+        : sample_(sample), has_given_columns_(!rules.csv.columns.empty()) {
         for (const auto* names : {&rules.target, &rules.csv.columns, &rules.features}) {
             for (const std::string& name : *names) {
                 if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
@@ -153,9 +154,9 @@ public:
         const Row* const data = first_data();
         const Row* best = nullptr;
         for (const Row* row = sample_.rows.data(); row != end && row <= data; ++row) {
-            // A header whose names are numbers looks like data, but for a name that the job gives.
             const bool could_be = row->cells.size() >= width_ &&
-                                  (known(*row) > 0 || (row != data && count(*row, Kind::word) > 0));
+                                  (row == data ? is_named_by_job(*row)
+                                               : known(*row) > 0 || count(*row, Kind::word) > 0);
             if (could_be && (best == nullptr || rank(*row) > rank(*best))) best = row;
         }
         return best;
@@ -190,11 +191,27 @@ private:
         });
     }
 
+    /// A header whose names are numbers looks like data, but for a name that the job gives. A label
+    /// that merely equals such a name is seen again below.
+    [[nodiscard]] bool is_named_by_job(const Row& row) const {
+        if (known(row) == 0 || has_given_columns_) return false;
+        const auto below = std::span(sample_.rows).subspan(&row - sample_.rows.data() + 1);
+        for (std::size_t column = 0; column < row.cells.size(); ++column) {
+            const auto repeats = [&](const Row& other) {
+                return column < other.cells.size() && other.cells[column] == row.cells[column];
+            };
+            if (row.kinds[column] == Kind::word && std::ranges::any_of(below, repeats))
+                return false;
+        }
+        return true;
+    }
+
     [[nodiscard]] std::tuple<std::size_t, bool, std::size_t> rank(const Row& row) const {
         return {known(row), row.cells.size() <= sample_.span, count(row, Kind::word)};
     }
 
     const Sample& sample_;
+    bool has_given_columns_;
     std::set<std::string> known_names_;
     std::vector<std::size_t> numeric_columns_;
     std::size_t width_ = 0;
@@ -235,13 +252,13 @@ std::vector<std::string> names_in(const Row& header, const std::string& file) {
 }
 
 /// The first row of a table that has no header. Only rows that cannot be data are passed over.
-const Row* first_row(const Sample& sample, const HeaderFinder& finder) {
+const Row& first_row(const Sample& sample, const HeaderFinder& finder) {
     const Row* row = sample.rows.data();
     while (row < finder.first_data() && row != &sample.rows.back() &&
            row->count(Kind::number) == 0 && row->cells.size() < finder.width()) {
         ++row;
     }
-    return row;
+    return *row;
 }
 
 }  // namespace
@@ -257,18 +274,18 @@ CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std
     }
 
     const HeaderFinder finder(sample, rules);
-    const Row* const top = sample.rows.data();
+    const Row* const top = &sample.rows.front();
     const Row* header = format.header == false ? nullptr : finder.header();
     if (format.skip_lines && header != top) header = nullptr;
-    const Row* const first = format.skip_lines ? top : first_row(sample, finder);
-    if (format.header == true && header == nullptr) header = first;
+    const Row& first = format.skip_lines ? *top : first_row(sample, finder);
+    if (format.header == true && header == nullptr) header = &first;
     if (header == nullptr && !format.header && format.columns.empty() && sample.rows.size() > 1 &&
-        !first->cells.empty() && finder.may_be_header(*first)) {
-        throw InputError({file, place_of(*first), "could be a header or a row of data",
+        !first.cells.empty() && finder.may_be_header(first)) {
+        throw InputError({file, place_of(first), "could be a header or a row of data",
                           "set data.header to true or false; data.skip_lines passes over titles"});
     }
 
-    const Row& start = header != nullptr ? *header : *first;
+    const Row& start = header != nullptr ? *header : first;
     CsvLayout layout{.rows = start.start, .title_rows = static_cast<std::uint32_t>(&start - top)};
     if (header != nullptr) {
         while (!layout.rows.row_ended()) static_cast<void>(layout.rows.next_cell());

@@ -205,7 +205,7 @@ std::vector<std::string> notes_of(const Split& data) {
 }
 
 Split split_last(const Dataset& data, double fraction) {
-    if (!(fraction >= 0 && fraction < 1)) {
+    if (std::isnan(fraction) || fraction < 0 || fraction >= 1) {
         throw InputError({"", "data.test.last_fraction", "must be from 0 to below 1", "try 0.2"});
     }
     Rows train;

@@ -71,6 +71,23 @@ std::vector<Scaling> standardizations(const std::vector<Moments>& moments) {
     return scalings;
 }
 
+std::vector<float> means_of(const DataSummary& summary) {
+    std::vector<float> means;
+    for (const Moments& column : summary.feature_moments) {
+        if (column.count == 0) {
+            const std::size_t index = means.size();
+            const std::string name = index < summary.columns.size()
+                                         ? in_quotes(summary.columns[index])
+                                         : std::to_string(index + 1);
+            throw InputError({summary.file, "",
+                              fmt::format("feature {} has no value in any training row", name),
+                              "list its column in data.ignore"});
+        }
+        means.push_back(static_cast<float>(column.mean));
+    }
+    return means;
+}
+
 bool is_empty_or(const auto& list, std::size_t size) {
     return list.empty() || list.size() == size;
 }
@@ -117,9 +134,7 @@ Schema make_schema(const DataSummary& summary, const SchemaRules& rules) {
     }
     if (rules.standardize_targets)
         schema.target_scalings = standardizations(summary.target_moments);
-    for (const Moments& column : summary.feature_moments) {
-        if (rules.fill_missing) schema.fills.push_back(static_cast<float>(column.mean));
-    }
+    if (rules.fill_missing) schema.fills = means_of(summary);
     return schema;
 }
 

@@ -32,7 +32,7 @@ void read_json(const JsonValue& value, Job& job);
 void read_json(const JsonValue& value, JobModel& model);
 void read_json(const JsonValue& value, Recipe& recipe);
 void read_json(const JsonValue& value, Loss& loss);
-/// Only the members that a job's "data" sets: `target`, `ignore`, `missing` and `csv`.
+/// Only the members that a job's "data" sets: the columns, `missing` and `csv`.
 void read_json(const JsonValue& value, ReadRules& rules);
 
 [[nodiscard]] Record record_of(const Job& job);

@@ -91,6 +91,7 @@ Recipe recipe_of(const Job& job) {
             .loss = job.training.loss,
             .inputs = job.model.input.values(),
             .data = {.target = data.target,
+                     .features = data.features,
                      .ignore = data.ignore,
                      .missing = data.missing,
                      .csv = data.csv},
@@ -137,6 +138,7 @@ ReadRules with_overrides(ReadRules rules, const std::vector<std::string>& overri
     read_json(root.at("data"), changed);
     validate(changed.csv, "--set");
     rules.target = std::move(changed.target);
+    rules.features = std::move(changed.features);
     rules.ignore = std::move(changed.ignore);
     rules.missing = changed.missing;
     rules.csv = std::move(changed.csv);

@@ -1,7 +1,6 @@
 #include <fedling/job/job_data.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include <fmt/core.h>
@@ -47,6 +46,7 @@ Dataset read_training_files(const Job& job) {
                           R"(name the training data, as in "train": {"file": "data.csv"})"});
     }
     std::vector<Dataset> parts;
+    parts.reserve(job.data.train.size());
     for (const DataFile& source : job.data.train) {
         parts.push_back(read_dataset(source, read_rules(job)));
     }
@@ -123,18 +123,11 @@ std::vector<Dataset> partition(const Job& job, const Dataset& train) {
 }
 
 Shard parse_shard(std::string_view text) {
-    const auto read = [](std::string_view digits, std::uint32_t& number) {
-        const char* const end = digits.data() + digits.size();
-        const auto result = std::from_chars(digits.data(), end, number);
-        return result.ec == std::errc{} && result.ptr == end;
-    };
-    Shard shard;
     const std::size_t slash = text.find('/');
-    if (slash != std::string_view::npos && read(text.substr(0, slash), shard.index) &&
-        read(text.substr(slash + 1), shard.count) && shard.index < shard.count &&
-        shard.count <= limits::workers) {
-        return shard;
-    }
+    const auto index = parse_count(text.substr(0, slash));
+    const auto count =
+        parse_count(text.substr(slash + 1));  // With no slash, the same as the index.
+    if (index && count && *index < *count && *count <= limits::workers) return {*index, *count};
     throw InputError({"", "--shard", in_quotes(text) + " is not a shard",
                       "write I/N with I from 0 to N-1, as in 0/3, 1/3 and 2/3"});
 }

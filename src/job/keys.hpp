@@ -107,6 +107,7 @@ void fields(auto& visit, Is<JobTest> auto& test) {
 
 void reading_fields(auto& visit, auto& data) {
     visit("target", data.target);
+    visit("features", data.features);
     visit("ignore", data.ignore);
     visit("missing", data.missing);
     visit("columns", data.csv.columns);

@@ -19,9 +19,11 @@ struct FieldWriter {
         if (member) (*this)(key, *member);
     }
     void operator()(const char* key, const std::filesystem::path& path) {
-        if (!path.empty())
-            record.add(key,
-                       std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string());
+        if (path.empty()) return;
+        std::error_code error;
+        const auto resolved =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+        record.add(key, (error ? path : resolved).string());
     }
     void required(const char* key, const auto& member) { (*this)(key, member); }
     void version(std::uint64_t newest) { record.add("version", newest); }

@@ -2,7 +2,6 @@
 #include "support/json.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -110,13 +109,9 @@ Json parse_checked(std::string_view text, const std::string& file) {
 
 /// The member of `parent` that one part of a dotted key names. It is added if need be.
 Json& step_into(Json& parent, const std::string& part, const std::string& option) {
-    std::size_t index = 0;
-    const char* const end = part.data() + part.size();
-    const auto number = std::from_chars(part.data(), end, index);
     if (parent.is_array()) {
-        if (number.ec == std::errc{} && number.ptr == end && index < parent.size()) {
-            return parent[index];
-        }
+        const auto index = parse_count(part);
+        if (index && *index < parent.size()) return parent[*index];
         throw InputError({option, "",
                           fmt::format("{} is not in a list of {}", in_quotes(part),
                                       counted(parent.size(), "item")),

@@ -1,6 +1,7 @@
 #include <fedling/support/text.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -87,6 +88,13 @@ std::string suggestion(std::string_view name, std::span<const std::string> known
     }
     if (nearest != nullptr) return fmt::format("did you mean {}?", in_quotes(*nearest));
     return known.empty() ? "remove it" : "use one of " + listed(known);
+}
+
+std::optional<std::uint32_t> parse_count(std::string_view digits) noexcept {
+    std::uint32_t number = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+    return number;
 }
 
 std::string lower_case(std::string_view text) {

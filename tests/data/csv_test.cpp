@@ -85,6 +85,12 @@ TEST(Csv, ReadsTheSameRowsHoweverTheyWereSaved) {
     }
 }
 
+TEST(Csv, ALabelThatEqualsAColumnsNameMakesNoHeader) {
+    const std::string text = "1,y\n2,n\n3,y\n";
+    EXPECT_EQ(parse(text, {.target = {"y"}, .csv = {.columns = {"x", "y"}}}).size(), 3);
+    EXPECT_THAT(refusal([&] { return parse(text, {.target = {"y"}}); }), HasSubstr("data.columns"));
+}
+
 TEST(Csv, ReadsUtf16) {
     std::string text = "\xFF\xFE";
     for (const char letter : std::string_view("a\ty\r\n3\tcat\r\n")) text += {letter, '\0'};
@@ -110,9 +116,11 @@ TEST(Csv, NamesThePlaceAndTheCauseOfEachRefusal) {
         {"units", "a,b,y\nm,s,-\n1,2,0\n3,4,1\n", {.target = {"y"}}, "line 2, column 1"},
         {"thousands or decimals", "a;y\n1,234;0\n2,500;1\n", {}, "data.decimal"},
         {"both marks", "a;y\n1,5;0\n2.5;1\n", {}, "line 3"},
+        {"both marks, long", "a;y\n1,5;0\n123456789.5;1\n", {}, "line 3"},
         {"header or data", "0,1,2\n5,3,1\n4,2,0\n", {}, "data.header"},
         {"twice", "a,A ,a,y\n1,2,3,0\n", {}, "names two columns \"a\""},
         {"wrong target", "a,label\n1,0\n", {.target = {"lable"}}, "did you mean \"label\"?"},
+        {"used twice", "1,0\n2,1\n", {.target = {"2", "2"}}, "column 2 is used twice"},
         {"no names", "1,0\n2,1\n", {.target = {"label"}}, "data.columns"},
         {"not UTF-8", "a,y\n1,caf\xE9\n", {}, "data.encoding"},
         {"text to regress", "a,y\n1,cat\n", {.task = Task::regression}, "cross_entropy"},

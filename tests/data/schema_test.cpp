@@ -53,6 +53,14 @@ TEST(Schema, StandardisesTargetsAndFillsGapsWithTheTrainingMean) {
     EXPECT_THAT(sample_of(DatasetSource(data, schema, 1, 1), 1), ElementsAre(3, 1));
 }
 
+TEST(Schema, AnEmptyColumnHasNoMeanToFillItWith) {
+    const Dataset data = parse("1.csv", "a,b,y\n1,,0\n2,?,1\n", {.missing = Missing::mean});
+    EXPECT_THAT(refusal([&] {
+                    return make_schema(summarize(data, true), {.outputs = 2, .fill_missing = true});
+                }),
+                HasSubstr(R"(feature "b" has no value)"));
+}
+
 TEST(Schema, ScalesImagesOfAnyLength) {
     std::vector<std::uint8_t> pixels(37);
     std::iota(pixels.begin(), pixels.end(), 200);

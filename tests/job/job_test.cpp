@@ -217,6 +217,14 @@ TEST_F(JobRows, ADevicesOwnFileMayDifferFromThePooledOne) {
         "1.5 = x; ");
 }
 
+TEST_F(JobRows, ListedFeaturesFixTheOrderAndPassOverOtherColumns) {
+    const std::string recipe =
+        data_recipe(job_with({R"(data.features=["a", "b"])", "model.input=2"}));
+    EXPECT_EQ(
+        rows_of(load_worker_data(recipe, {folder.write("own.csv", "b,note,y,a\n2,hi,x,1\n")})),
+        "1 2 = x; ");
+}
+
 TEST_F(JobRows, ALeaderWithoutTheTrainingFileHasNoTestSet) {
     const Job job = job_with({by_site});
     std::filesystem::remove(file);

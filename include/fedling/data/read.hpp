@@ -48,11 +48,12 @@ enum class Purpose : std::uint8_t {
 struct ReadRules {
     Task task = Task::classification;
     std::vector<std::string> target;  ///< The last column, if empty.
+    /// By name only, in the order to take them. If empty, all other columns as they come.
+    std::vector<std::string> features;
     std::vector<std::string> ignore;  ///< A file need not have these.
     Missing missing = Missing::error;
     CsvFormat csv;
-    std::vector<std::string> groups;    ///< Columns to keep as `Table::groups`, where present.
-    std::vector<std::string> features;  ///< If set, a header's other columns are ignored.
+    std::vector<std::string> groups;  ///< Columns to keep as `Table::groups`, where present.
     /// The model's inputs, if known. It tells whether a file without names holds targets too.
     std::uint32_t inputs = 0;
     Purpose purpose = Purpose::training;

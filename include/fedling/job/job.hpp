@@ -51,6 +51,7 @@ struct JobData {
     std::vector<DataFile> train;
     JobTest test;
     std::vector<std::string> target;
+    std::vector<std::string> features;
     std::vector<std::string> ignore;
     std::vector<std::string> classes;
     bool standardize = false;

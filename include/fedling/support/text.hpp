@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ namespace fedling {
 
 /// `text` with A to Z in lower case.
 [[nodiscard]] std::string lower_case(std::string_view text);
+
+/// The number that all of `digits` spell, if they do.
+[[nodiscard]] std::optional<std::uint32_t> parse_count(std::string_view digits) noexcept;
 
 enum class Encoding : std::uint8_t { utf8, utf16, latin1, windows1252, utf32 };
 
