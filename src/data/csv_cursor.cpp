@@ -43,7 +43,11 @@ std::string_view CsvCursor::next_cell() {
 
 const char* CsvCursor::parse_long_number(const char* start, const char* mark,
                                          float& value) const noexcept {
-    // from_chars knows only the point, so it reads a copy that has one in place of the mark.
+    if (mark != nullptr && *mark == '.') {
+        const auto [end, error] = std::from_chars(start, end_, value);
+        return error == std::errc{} ? end : nullptr;
+    }
+    // from_chars knows only the point, so it reads a copy that has one in place of the comma.
     std::array<char, 48> copy{};
     const auto size = std::min(std::ssize(copy), end_ - start);
     std::copy_n(start, size, copy.data());

@@ -26,3 +26,8 @@ fedling_configure(fuzzer_replay)
 
 fedling_add_fuzzer(link SOURCES link.cpp LIBRARIES fedling::core)
 fedling_add_fuzzer(urls_and_keys SOURCES urls_and_keys.cpp LIBRARIES fedling::fedling)
+# One reader takes every format, but text and arrays fuzz better from seeds of their own.
+fedling_add_fuzzer(csv SOURCES data_file.cpp LIBRARIES fedling::fedling)
+fedling_add_fuzzer(arrays SOURCES data_file.cpp LIBRARIES fedling::fedling)
+fedling_add_fuzzer(job SOURCES job.cpp LIBRARIES fedling::fedling)
+fedling_add_fuzzer(model_file SOURCES model_file.cpp LIBRARIES fedling::fedling)
