@@ -6,3 +6,10 @@ if(FEDLING_SIMD)
   target_include_directories(fedling_core SYSTEM PRIVATE
     $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
 endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+  # Firmware is usually built for size, but nearly all of its time is spent here. Scheduling before
+  # registers are allocated makes GCC spill the tiles.
+  set_source_files_properties(targets/scalar.cpp TARGET_DIRECTORY fedling_core
+    PROPERTIES COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>")
+endif()

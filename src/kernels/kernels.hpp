@@ -63,7 +63,7 @@ struct Product {
 
 /// A product whose operands both have lanes, which are summed too. It always accumulates.
 struct LaneProduct {
-    Product product;
+    const Product& product;
     std::size_t right_column_step;  ///< From one j to the next.
     std::size_t tail = 0;           ///< Floats in a last, partial step past a depth of one row.
 };

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #define FEDLING_KERNELS_BEGIN namespace fedling::scalar {
 #define FEDLING_KERNELS_END }
@@ -15,8 +17,10 @@ using Vector = float;
 using Bits = std::uint32_t;
 
 inline constexpr std::size_t lanes = 1;
+/// A Cortex-M4 has 32 float registers. It cannot add an index to an address as it loads a float, so
+/// a broadcast costs two instructions and a vector, at a constant offset, one.
 inline constexpr std::size_t tile_broadcasts = 4;
-inline constexpr std::size_t tile_vectors = 4;
+inline constexpr std::size_t tile_vectors = 6;
 
 /// The first few lanes of a vector; here always the only one.
 struct Prefix {
@@ -44,6 +48,38 @@ inline void store(Vector value, float* to, const Prefix& /*prefix*/) {
 inline Vector within(const Prefix& /*prefix*/, Vector inside, Vector /*outside*/) {
     return inside;
 }
+
+#if defined(__ARM_FP) && __ARM_ARCH_PROFILE == 'M'
+#define FEDLING_MOVES_FOUR_AT_ONCE
+/// Calls `body(First + index, value)` for four floats, stores them unless they are constant, and
+/// moves `row` past them. One instruction moves all four if their registers are neighbours, which
+/// GCC does not arrange by itself.
+template <std::size_t First, typename Float, typename Body>
+[[gnu::always_inline]] inline void visit_four(Float*& row, const Body& body) {
+    auto& four = *reinterpret_cast<Float(*)[4]>(row);
+    register float a asm("s28");
+    register float b asm("s29");
+    register float c asm("s30");
+    register float d asm("s31");
+    if constexpr (std::is_const_v<Float>) {
+        asm("vldmia %0!, {s28-s31}" : "+r"(row), "=t"(a), "=t"(b), "=t"(c), "=t"(d) : "m"(four));
+    } else {
+        asm("vldmia %4, {s28-s31}" : "=t"(a), "=t"(b), "=t"(c), "=t"(d) : "r"(row), "m"(four));
+    }
+    float first = a, second = b, third = c, fourth = d;
+    body(First, first), body(First + 1, second), body(First + 2, third), body(First + 3, fourth);
+    if constexpr (!std::is_const_v<Float>) {
+        a = first, b = second, c = third, d = fourth;
+        asm("vstmia %0!, {s28-s31}" : "+r"(row), "=m"(four) : "t"(a), "t"(b), "t"(c), "t"(d));
+    }
+}
+
+template <typename Float, typename Body, std::size_t... Four>
+[[gnu::always_inline]] inline void visit_fours(Float* row, const Body& body,
+                                               std::index_sequence<Four...> /*fours*/) {
+    (visit_four<4 * Four>(row, body), ...);
+}
+#endif
 
 inline Vector mul_add(Vector left, Vector right, Vector term) {
 #ifdef __FP_FAST_FMAF

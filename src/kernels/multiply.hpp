@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/multiply_thin.hpp"
 #include "kernels/tile.hpp"
 
 FEDLING_KERNELS_BEGIN
@@ -70,10 +71,12 @@ struct MultiplyTile {
 };
 
 template <Layout InLayout>
-[[gnu::flatten]] void multiply_block(const Product& product, Share share, bool columns_outermost) {
+[[gnu::flatten, gnu::noinline]] void multiply_block(const Product& product, Share share,
+                                                    bool columns_outermost) {
     using Kernel = MultiplyTile<InLayout>;
     constexpr std::size_t most_items = Kernel::most_items;
     constexpr std::size_t most_columns = Kernel::most_columns;
+    static_assert(most_items <= tile_broadcasts);
     const std::size_t column_count = (product.width - 1) / Kernel::column_width + 1;
     TileItems taken;
     const auto run_tile = [&](std::size_t items, std::size_t first_column, std::size_t columns) {
@@ -103,7 +106,7 @@ template <Layout InLayout>
 
 /// Takes the depth a block at a time, so that the strip of `right` under a tile stays in the
 /// first-level cache while the items pass over it.
-inline void multiply_across_outputs(const Product& product, Share share) {
+[[gnu::noinline]] inline void multiply_across_outputs(const Product& product, Share share) {
     constexpr std::size_t block_depth = lanes == 1 ? SIZE_MAX : 5120 / (tile_vectors * lanes);
     constexpr std::size_t cached_floats = 6144;
     const Grid& depth = product.depth;
@@ -135,7 +138,7 @@ inline void multiply(Layout layout, const Product& product, Share share) noexcep
             return;
         }
     }
-    multiply_across_outputs(product, share);
+    if (!multiply_if_thin(product, share)) multiply_across_outputs(product, share);
 }
 
 FEDLING_KERNELS_END

@@ -7,6 +7,9 @@
 FEDLING_KERNELS_BEGIN
 
 struct LaneTile {
+    static constexpr std::size_t most_items = tile_vectors < 4 ? tile_vectors : 4;
+    static constexpr std::size_t most_columns = tile_broadcasts;
+
     template <std::size_t Items, std::size_t Columns>
     [[gnu::flatten]] static void run(const LaneProduct& lane_product, const TileItems& items,
                                      std::size_t first_column) {
@@ -56,15 +59,15 @@ struct LaneTile {
 [[gnu::flatten]] inline void multiply_lanes(const LaneProduct& lane_product, Share share) noexcept {
     const Product& product = lane_product.product;
     TileItems taken;
-    Pieces<tile_broadcasts>(product.width, share)
+    Pieces<LaneTile::most_columns>(product.width, share)
         .for_each([&](std::size_t first, std::size_t columns) {
             ItemCursor cursor(product, 0);
-            Pieces<tile_vectors>(product.items.size())
+            Pieces<LaneTile::most_items>(product.items.size())
                 .for_each([&](std::size_t, std::size_t items) {
                     cursor.take(items, taken);
-                    const std::size_t size = (items - 1) * tile_broadcasts + columns - 1;
-                    tile_kernels<LaneTile, tile_vectors, tile_broadcasts>[size](lane_product, taken,
-                                                                                first);
+                    const std::size_t size = (items - 1) * LaneTile::most_columns + columns - 1;
+                    tile_kernels<LaneTile, LaneTile::most_items, LaneTile::most_columns>[size](
+                        lane_product, taken, first);
                 });
         });
 }

@@ -89,7 +89,10 @@ Sample Network::load_features(std::uint32_t slot, const SampleSource& source,
     float* const place = floats_ + std::size_t{slot} * plan_.inputs;
     const Sample sample = source.read(row, {place, plan_.inputs + plan_.outputs});
     FEDLING_ASSERT(sample.features.size() == plan_.inputs);
-    if (sample.features.data() != place) std::copy_n(sample.features.data(), plan_.inputs, place);
+    input_ = pass_.samples == 1 ? sample.features.data() : floats_;
+    if (pass_.samples > 1 && sample.features.data() != place) {
+        std::copy_n(sample.features.data(), plan_.inputs, place);
+    }
     return sample;
 }
 
@@ -115,8 +118,8 @@ void Network::load_targets(std::uint32_t slot, const Sample& sample) noexcept {
     std::memcpy(floats_ + program_.labels + slot, &label, sizeof label);
 }
 
-void Network::forward(const float* parameters, const float* features) noexcept {
-    const float* in = features == nullptr ? floats_ : features;
+void Network::forward(const float* parameters) noexcept {
+    const float* in = input_;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const Step& step = steps_[index];
         const Forward buffers{parameters + step.parameters, in, output_of(index),
@@ -178,7 +181,7 @@ void Network::backward(float* parameters, const Update* rule) noexcept {
                                .parameter_gradient = step.learns_in_place
                                                          ? weights
                                                          : floats_ + program_.gradient + step.state,
-                               .in = index == 0 ? floats_ : output_of(index - 1),
+                               .in = index == 0 ? input_ : output_of(index - 1),
                                .out = output_of(index),
                                .winners = winners_of(index),
                                .out_gradient = alternating(index),

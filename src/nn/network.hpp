@@ -29,8 +29,10 @@ public:
                          std::uint32_t row) noexcept;
     void load_targets(std::uint32_t slot, const Sample& sample) noexcept;
 
-    /// `features` replaces the loaded ones.
-    void forward(const float* parameters, const float* features = nullptr) noexcept;
+    /// Takes the whole micro-batch's features from where they are, row-major.
+    void borrow_features(const float* features) noexcept { input_ = features; }
+
+    void forward(const float* parameters) noexcept;
     /// Writes the outputs row-major.
     void copy_outputs(float* rows) const noexcept;
 
@@ -58,6 +60,7 @@ private:
     std::span<const Step> steps_;
     float* floats_;
     Pass pass_;
+    const float* input_ = nullptr;
     Batch head_{};
 };
 

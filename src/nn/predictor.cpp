@@ -36,7 +36,8 @@ void Predictor::predict(std::span<const float> features, std::span<float> output
                    features.size() == rows * plan_.inputs);
     for_each_micro_batch(plan_, arena_, executor_, rows,
                          [&](engine::Network& network, std::size_t first, std::uint32_t /*count*/) {
-                             network.forward(parameters_.data(), &features[first * plan_.inputs]);
+                             network.borrow_features(&features[first * plan_.inputs]);
+                             network.forward(parameters_.data());
                              network.copy_outputs(&outputs[first * plan_.outputs]);
                          });
 }

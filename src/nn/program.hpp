@@ -70,7 +70,7 @@ struct Step {
 };
 
 struct Program {
-    std::uint32_t step_count = 0;
+    std::uint16_t step_count = 0;
     /// A last softmax or sigmoid is not a step, since the losses work from the logits.
     Activation head = Activation::linear;
     Layout head_layout = Layout::across_outputs;

@@ -22,22 +22,8 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     engine::Network(plan_, arena_, executor_).fill_working_copy(parameters_.data());
 }
 
-Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
-    FEDLING_ASSERT(samples_ != nullptr);
-    [[maybe_unused]] const FlushDenormals flush;
-    engine::Network network(plan_, arena_, executor_);
-    const std::uint32_t first = score_.samples;
-    while (score_.samples < order_.size()) {
-        if (score_.samples > first && score_.samples - first >= sample_budget)
-            return State::running;
-        if (!train_micro_batch(network)) return State::diverged;
-    }
-    network.store_working_copy(parameters_.data());
-    const bool finite = plan_.kernels->all_finite(parameters_.data(), parameters_.size());
-    return finite ? State::finished : State::diverged;
-}
-
-bool Trainer::train_micro_batch(engine::Network& network) noexcept {
+// Inlined to save a frame of a microcontroller's stack.
+[[gnu::always_inline]] inline bool Trainer::train_micro_batch(engine::Network& network) noexcept {
     const TrainingSettings& settings = plan_.settings;
     const std::uint32_t position = score_.samples;
     const std::uint32_t done_of_batch = position % settings.batch_size;
@@ -73,6 +59,21 @@ bool Trainer::train_micro_batch(engine::Network& network) noexcept {
     }
     network.backward(parameters, &rule);
     return true;
+}
+
+Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
+    FEDLING_ASSERT(samples_ != nullptr);
+    [[maybe_unused]] const FlushDenormals flush;
+    engine::Network network(plan_, arena_, executor_);
+    const std::uint32_t first = score_.samples;
+    while (score_.samples < order_.size()) {
+        if (score_.samples > first && score_.samples - first >= sample_budget)
+            return State::running;
+        if (!train_micro_batch(network)) return State::diverged;
+    }
+    network.store_working_copy(parameters_.data());
+    const bool finite = plan_.kernels->all_finite(parameters_.data(), parameters_.size());
+    return finite ? State::finished : State::diverged;
 }
 
 }  // namespace fedling

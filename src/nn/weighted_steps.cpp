@@ -102,21 +102,19 @@ private:
 
     template <typename Body>
     void for_each_band(const Body& body) const noexcept {
-        if (step_.kind == Step::Kind::dense) {
-            return body({.positions = {1, input_.groups, 0, input_.group_floats()},
-                         .floats = input_.groups * pixel_floats_});
-        }
-        const Image& output = step_.output;
+        // To a dense layer the whole micro-batch is one image, with a column for each group.
+        const bool dense = step_.kind == Step::Kind::dense;
+        const std::size_t images = dense ? 1 : input_.groups;
+        const std::size_t columns = dense ? input_.groups : step_.output.columns;
         const std::size_t pixel_step = std::size_t{step_.input.channels} * input_.unit;
-        Band band{.positions = {0, std::size_t{output.columns} * step_.pool.width,
-                                step_.stride.height * taps_.row_step,
+        Band band{.positions = {0, columns * step_.pool.width, step_.stride.height * taps_.row_step,
                                 step_.stride.width * pixel_step}};
-        for (std::size_t group = 0; group < input_.groups; ++group) {
-            band.in = group * input_.group_floats();
-            for (std::uint32_t row = 0; row < output.rows; row += step_.band_rows) {
-                const std::size_t rows = std::min(step_.band_rows, output.rows - row);
+        for (std::size_t image = 0; image < images; ++image) {
+            band.in = image * input_.group_floats();
+            for (std::uint32_t row = 0; row < step_.output.rows; row += step_.band_rows) {
+                const std::size_t rows = std::min(step_.band_rows, step_.output.rows - row);
                 band.positions.rows = rows * step_.pool.height;
-                band.floats = rows * output.columns * pixel_floats_;
+                band.floats = rows * columns * pixel_floats_;
                 body(band);
                 band.in += band.positions.rows * band.positions.row_step;
                 band.out += band.floats;
@@ -145,8 +143,9 @@ private:
     }
 
     /// Adds each position's gradient to its window of the input, a row of the window at a time.
-    void propagate(const Grid& positions, const float* gradient, const float* weights,
-                   float* in_gradient) const noexcept {
+    /// Inlined, its product would stay on a small stack all through `learn`.
+    [[gnu::noinline]] void propagate(const Grid& positions, const float* gradient,
+                                     const float* weights, float* in_gradient) const noexcept {
         // Threads would add to overlapping windows in no fixed order.
         const bool shareable = step_.kind == Step::Kind::dense;
         const std::size_t lanes = kernels_.lanes;
@@ -172,8 +171,8 @@ private:
     }
 
     /// Adds to each tap's weights its input times the gradient, summed over the positions.
-    void learn(const float* in, const Grid& taps, const Grid& positions, const float* gradient,
-               float* weight_gradient) const noexcept {
+    [[gnu::noinline]] void learn(const float* in, const Grid& taps, const Grid& positions,
+                                 const float* gradient, float* weight_gradient) const noexcept {
         const Product product{.left = in,
                               .items = taps,
                               .depth = positions,
@@ -190,19 +189,20 @@ private:
         }
     }
 
-    [[nodiscard]] std::size_t cycles_of(const Product& product, bool shareable) const noexcept {
-        if (!shareable || pass_.executor == nullptr) return 0;
+    static std::size_t terms_of(const Product& product) noexcept {
         return product.items.size() * product.depth.size() * product.width;
     }
 
     void multiply(const Product& product, bool shareable = true) const noexcept {
-        const std::size_t cycles = cycles_of(product, shareable);
-        pass_.share_out(cycles == 0 ? 0 : cycles * input_.unit / kernels_.lanes,
+        if (!shareable || pass_.executor == nullptr)
+            return kernels_.multiply(step_.layout, product, {});
+        pass_.share_out(terms_of(product) * input_.unit / kernels_.lanes,
                         [&](Share share) { kernels_.multiply(step_.layout, product, share); });
     }
 
     void multiply_lanes(const LaneProduct& product, bool shareable = true) const noexcept {
-        pass_.share_out(cycles_of(product.product, shareable),
+        if (!shareable || pass_.executor == nullptr) return kernels_.multiply_lanes(product, {});
+        pass_.share_out(terms_of(product.product),
                         [&](Share share) { kernels_.multiply_lanes(product, share); });
     }
 
