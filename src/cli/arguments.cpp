@@ -66,6 +66,7 @@ void add_threads(CLI::App& app, std::size_t& threads) {
 void add_run(CLI::App& app, RunArguments& run) {
     app.add_option("--out", run.out, "The directory for the model, its metrics and a summary")
         ->type_name("DIR")
+        ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; })
         ->required();
     app.add_flag("--overwrite", run.overwrite, "Replace the results of an earlier run in DIR");
     add_threads(app, run.threads);

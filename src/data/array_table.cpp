@@ -10,6 +10,7 @@
 
 #include "data/numbers.hpp"
 #include "data/readers.hpp"
+#include "support/large_buffer.hpp"
 
 namespace fedling {
 namespace {
@@ -67,7 +68,7 @@ public:
     [[nodiscard]] std::vector<float> numbers(std::span<const std::uint32_t> columns) const {
         if (columns.empty()) return {};
         const Loader loader = loader_for(array_);
-        std::vector<float> values(rows_ * columns.size());
+        auto values = large_buffer<std::vector<float>>(rows_ * columns.size());
         float* next = values.data();
         for (std::uint32_t row = 0; row < rows_; ++row) {
             for (const std::uint32_t column : columns) {
@@ -156,8 +157,9 @@ Table read_array(const Array& array, const ReadRules& rules, Content content) {
     if (!has_columns) table.shape.assign(array.shape.begin() + 1, array.shape.end());
     if (array.kind == Array::Kind::unsigned_integer && array.item_bytes == 1 &&
         plan.features.size() == grid.width()) {
-        const auto* const pixels = reinterpret_cast<const std::uint8_t*>(array.items().data());
-        table.features = std::vector<std::uint8_t>(pixels, pixels + array.size());
+        auto pixels = large_buffer<std::vector<std::uint8_t>>(array.size());
+        std::memcpy(pixels.data(), array.items().data(), pixels.size());
+        table.features = std::move(pixels);
     } else {
         table.features = grid.numbers(plan.features);
     }

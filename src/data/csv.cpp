@@ -11,6 +11,7 @@
 #include "data/csv_layout.hpp"
 #include "data/numbers.hpp"
 #include "data/readers.hpp"
+#include "support/large_buffer.hpp"
 
 namespace fedling {
 namespace {
@@ -60,7 +61,7 @@ public:
             if (++table_.rows == 256) {
                 // Growing by steps would copy the features and touch twice the memory.
                 const std::size_t parts = bytes / (bytes - cursor_.bytes_left()) + 1;
-                features.reserve(std::min(features.size() * (parts + parts / 8), bytes));
+                reserve_large(features, std::min(features.size() * (parts + parts / 8), bytes));
             }
         }
         table_.features = std::move(features);

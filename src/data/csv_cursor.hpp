@@ -61,7 +61,8 @@ private:
     std::string unquoted_;
 };
 
-inline bool CsvCursor::next_plain_number(char decimal, float& value) noexcept {
+[[gnu::always_inline]] inline bool CsvCursor::next_plain_number(char decimal,
+                                                                float& value) noexcept {
     const char* start = at_;
     while (*start == ' ') ++start;
     const bool is_quoted = *start == '"';

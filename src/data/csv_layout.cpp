@@ -64,23 +64,21 @@ struct Sample {
         if (commonest != cells_by_span.end()) span = commonest->first;
     }
 
-    /// How much this looks like a table: 0 if it does not, and more, the more of it is numbers.
+    /// The later half of the sample, which is clear of titles.
+    [[nodiscard]] std::span<const Row> body() const {
+        return std::span(rows).subspan(rows.size() / 2);
+    }
+
+    /// How much this looks like a table: 0 if it does not, or else 1 plus the numbers in a row.
     [[nodiscard]] double score() const {
-        if (too_wide) return 2;
-        std::size_t regular = 0;
-        std::size_t numbers = 0;
-        std::size_t words = 0;
+        if (too_wide) return most_columns;
         const auto first = std::ranges::find(rows, span, &Row::span);
-        for (auto row = first; row != rows.end(); ++row) {
-            regular += row->span >= span ? 1 : 0;
-            if (row == first && row + 1 != rows.end()) continue;  // Perhaps a header.
-            numbers += row->count(Kind::number);
-            words += row->count(Kind::word);
-        }
-        if (2 * regular <= static_cast<std::size_t>(rows.end() - first)) return 0;
-        const double share =
-            static_cast<double>(numbers) / static_cast<double>(numbers + words + 1);
-        return span < 2 ? 0 : 1 + (words == 0 ? 1 : share);
+        const auto full =
+            std::count_if(first, rows.end(), [&](const Row& row) { return row.span >= span; });
+        if (span < 2 || 2 * full <= rows.end() - first) return 0;
+        std::size_t numbers = 0;
+        for (const Row& row : body()) numbers += row.count(Kind::number);
+        return 1 + static_cast<double>(numbers) / static_cast<double>(body().size());
     }
 };
 
@@ -119,9 +117,8 @@ public:
                 if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
             }
         }
-        // The later half of the sample is clear of titles.
         std::vector<int> votes(sample.span);
-        for (const Row& row : std::span(sample.rows).subspan(sample.rows.size() / 2)) {
+        for (const Row& row : sample.body()) {
             for (std::size_t column = 0; column < std::min(votes.size(), row.kinds.size());
                  ++column) {
                 if (row.kinds[column] == Kind::number) ++votes[column];

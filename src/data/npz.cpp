@@ -11,6 +11,7 @@
 #include <fedling/support/text.hpp>
 
 #include "data/array.hpp"
+#include "support/large_buffer.hpp"
 
 namespace fedling {
 namespace {
@@ -68,7 +69,7 @@ public:
                 {name, "", fmt::format("is larger than {} bytes", largest_file_bytes), "split it"});
         }
         // Asking for a spare byte reaches the entry's end, where its checksum is verified.
-        std::string bytes(status.size + 1, '\0');
+        auto bytes = large_buffer<std::string>(status.size + 1);
         std::size_t size = 0;
         for (zip_int64_t count = 1; count != 0; size += count) {
             count = zip_fread(entry.get(), bytes.data() + size, bytes.size() - size);

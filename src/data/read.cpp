@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <fedling/support/files.hpp>
+#include <fedling/support/model_fault.hpp>
 
 #include "data/readers.hpp"
 
@@ -32,6 +33,14 @@ void attach_targets(Table& table, Table targets) {
 /// Reads an array of targets, which may have been saved as a row.
 Table read_target_array(Array array, const ReadRules& rules, std::uint32_t rows) {
     if (array.shape[0] == 1 && array.size() == rows) array.shape = {rows};
+    const auto long_axes =
+        std::ranges::count_if(array.shape, [](auto length) { return length > 1; });
+    if (rules.task == Task::classification && long_axes > 2) {
+        throw InputError(
+            {array.name, "",
+             fmt::format("holds {} values, which cannot be labels", describe(array.shape)),
+             "check that the data and the labels are not swapped"});
+    }
     return read_array(array, rules, Content::targets);
 }
 

@@ -14,6 +14,8 @@
 
 #include <fedling/support/error.hpp>
 
+#include "support/large_buffer.hpp"
+
 namespace fedling {
 namespace {
 
@@ -75,7 +77,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
     if (std::cmp_greater(status.st_size, limit_bytes)) throw too_large(path, limit_bytes);
 
     // The size is only a hint, since a pipe has none. The spare byte finds the end without growing.
-    std::string bytes(status.st_size + 1, '\0');
+    auto bytes = large_buffer<std::string>(status.st_size + 1);
     std::size_t size = 0;
     while (true) {
         if (size == bytes.size()) bytes.resize(std::min(2 * size + 4096, limit_bytes + 1));

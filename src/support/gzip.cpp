@@ -11,6 +11,8 @@
 #include <fedling/support/error.hpp>
 #include <fedling/support/files.hpp>
 
+#include "support/large_buffer.hpp"
+
 namespace fedling {
 namespace {
 
@@ -41,7 +43,7 @@ std::string gunzip(std::string bytes, const std::string& name, std::size_t limit
     const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
 
     std::string_view input = bytes;
-    std::string output(std::min(likely_size(bytes), limit_bytes) + 1, '\0');
+    auto output = large_buffer<std::string>(std::min(likely_size(bytes), limit_bytes) + 1);
     std::size_t size = 0;
     // Files joined with `cat` are one file of several members. Tapes and tar pad with zeros.
     while (input.find_first_not_of('\0') != std::string_view::npos) {

@@ -122,7 +122,8 @@ Json& step_into(Json& parent, const std::string& part, const std::string& option
     return parent[part];
 }
 
-const Json* apply_override(Json& root, const std::string& assignment) {
+/// Adds to `overridden` the value that it sets, and the objects that it makes on the way.
+void apply_override(Json& root, const std::string& assignment, std::set<const Json*>& overridden) {
     const std::string option = "--set " + assignment;
     const std::size_t equals = assignment.find('=');
     std::string key = assignment.substr(0, equals);
@@ -136,12 +137,13 @@ const Json* apply_override(Json& root, const std::string& assignment) {
     for (std::size_t start = 0; start <= key.size();) {
         const std::size_t dot = std::min(key.find('.', start), key.size());
         target = &step_into(*target, key.substr(start, dot - start), option);
+        if (target->is_null()) overridden.insert(target);
         start = dot + 1;
     }
     const std::string value = assignment.substr(equals + 1);
     const bool is_json = value.starts_with('[') || value.starts_with('{') || Json::accept(value);
     *target = is_json ? parse_checked(value, option) : Json(value);
-    return target;
+    overridden.insert(target);
 }
 
 }  // namespace
@@ -163,7 +165,7 @@ JsonValue JsonValue::parse(std::string_view text, const std::string& file,
                            const std::vector<std::string>& overrides) {
     const auto document = std::make_shared<Document>(Document{parse_checked(text, file), file});
     for (const std::string& assignment : overrides) {
-        document->overridden.insert(apply_override(document->root, assignment));
+        apply_override(document->root, assignment, document->overridden);
     }
     return {document, document->root, "", false};
 }
@@ -269,7 +271,7 @@ std::vector<std::string> JsonValue::keys() const {
 void JsonValue::allow_only(const std::vector<std::string>& known) const {
     for (const std::string& key : keys()) {
         if (key != short_form_key && std::ranges::find(known, key) == known.end()) {
-            member(key, *value_).fail("is not a known key here", suggestion(key, known));
+            member(key, value_->at(key)).fail("is not a known key here", suggestion(key, known));
         }
     }
 }

@@ -45,6 +45,12 @@ TEST(Arrays, RefusesPicklesAndUnclearArchives) {
                 HasSubstr(R"(the arrays "a", "b")"));
 }
 
+TEST(Arrays, NoticesSwappedFiles) {
+    EXPECT_THAT(
+        refusal([] { return parse_dataset(fixture("labels_row.npy"), fixture("features.npy")); }),
+        HasSubstr("swapped"));
+}
+
 TEST(Arrays, RefusesAFileCutAtAnyByte) {
     for (const char* name : {"features.npy", "plain.npz"}) {
         FileContents file = fixture(name);

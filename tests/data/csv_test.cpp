@@ -91,6 +91,11 @@ TEST(Csv, ALabelThatEqualsAColumnsNameMakesNoHeader) {
     EXPECT_THAT(refusal([&] { return parse(text, {.target = {"y"}}); }), HasSubstr("data.columns"));
 }
 
+TEST(Csv, ADecimalCommaBesideTextIsNoDelimiter) {
+    EXPECT_EQ(rows_of(parse("1,5;x;cat\n2,5;y;dog\n", {.ignore = {"2"}})),
+              "1.5 = cat; 2.5 = dog; ");
+}
+
 TEST(Csv, ReadsUtf16) {
     std::string text = "\xFF\xFE";
     for (const char letter : std::string_view("a\ty\r\n3\tcat\r\n")) text += {letter, '\0'};
