@@ -172,7 +172,13 @@ std::span<const float> DatasetSource::read_features(std::uint32_t table_row,
     const auto& features = data_.table().features;
     if (const auto* floats = std::get_if<std::vector<float>>(&features)) {
         if (is_raw_) return {floats->data() + first, inputs_};
-        convert(floats->data() + first);
+        if (feature_order_.empty() && fills_.empty() && feature_scalings_.size() == inputs_) {
+            std::transform(feature_scalings_.begin(), feature_scalings_.end(),
+                           floats->data() + first, values.begin(),
+                           [](Scaling scaling, float raw) { return scaling.apply(raw); });
+        } else {
+            convert(floats->data() + first);
+        }
     } else if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&features)) {
         if (feature_order_.empty() && feature_scalings_.size() <= 1) {
             scale_bytes(bytes->data() + first, scaling_of(feature_scalings_, 0), values);
@@ -181,6 +187,17 @@ std::span<const float> DatasetSource::read_features(std::uint32_t table_row,
         }
     }
     return values;
+}
+
+Bytes DatasetSource::storage_of(std::uint32_t row) const noexcept {
+    const std::size_t width = data_.feature_count();
+    const auto row_of = [&](const auto* values) {
+        return std::as_bytes(std::span(*values).subspan(data_.table_row(row) * width, width));
+    };
+    const auto& features = data_.table().features;
+    const auto* const floats = std::get_if<std::vector<float>>(&features);
+    return floats != nullptr ? row_of(floats)
+                             : row_of(std::get_if<std::vector<std::uint8_t>>(&features));
 }
 
 Sample DatasetSource::read(std::uint32_t row, std::span<float> scratch) const noexcept {

@@ -6,6 +6,20 @@
 #include "nn/network.hpp"
 
 namespace fedling {
+namespace {
+
+/// Short rows stay in the cache by themselves, and a microcontroller has none.
+bool prefetches(const Plan& plan) noexcept {
+    return plan.inputs >= 128 && plan.kernels->lanes > 1;
+}
+
+void prefetch(Bytes bytes) noexcept {
+    constexpr std::size_t line_bytes = 64;
+    for (std::size_t at = 0; at < bytes.size(); at += line_bytes)
+        __builtin_prefetch(&bytes[at], 0, 2);
+}
+
+}  // namespace
 
 Trainer::Trainer(const Plan& plan, std::span<float> parameters, MutableBytes arena,
                  Executor* executor) noexcept
@@ -34,6 +48,9 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     network.begin(count, position, seed_);
     for (std::uint32_t slot = 0; slot < count; ++slot) {
         network.load_targets(slot, network.load_features(slot, *samples_, order_[position + slot]));
+        const std::uint32_t ahead = position + slot + count;
+        if (prefetches(plan_) && ahead < order_.size())
+            prefetch(samples_->storage_of(order_[ahead]));
     }
     float* const parameters = network.working_parameters(parameters_.data());
     network.forward(parameters);

@@ -86,6 +86,7 @@ public:
 
     [[nodiscard]] std::uint32_t size() const noexcept override { return data_.size(); }
     [[nodiscard]] Sample read(std::uint32_t row, std::span<float> scratch) const noexcept override;
+    [[nodiscard]] Bytes storage_of(std::uint32_t row) const noexcept override;
 
 private:
     void bind_features(const Schema& schema, Shape input);

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include <fedling/spec/bytes.hpp>
+
 namespace fedling {
 
 /// One row, scaled and ready for the model.
@@ -24,6 +26,10 @@ public:
     [[nodiscard]] virtual Sample read(std::uint32_t row,
                                       std::span<float> scratch) const noexcept = 0;
 
+    /// Where a row's features are stored, if in memory, so that they can be fetched into the cache
+    /// ahead of time. Shuffled rows come in an order that no processor foresees.
+    [[nodiscard]] virtual Bytes storage_of(std::uint32_t /*row*/) const noexcept { return {}; }
+
 protected:
     ~SampleSource() = default;  // A virtual one would link operator delete into firmware.
 };
@@ -39,6 +45,9 @@ public:
 
     [[nodiscard]] std::uint32_t size() const noexcept override { return rows_; }
     [[nodiscard]] Sample read(std::uint32_t row, std::span<float> scratch) const noexcept override;
+    [[nodiscard]] Bytes storage_of(std::uint32_t row) const noexcept override {
+        return std::as_bytes(read(row, {}).features);
+    }
 
 private:
     std::uint32_t rows_;
