@@ -165,7 +165,7 @@ private:
         } else if (columns_[index].slot >= plan_.features.size()) {
             diagnosis.fix = "correct it; to learn classes, use the loss cross_entropy";
         } else if (table_.rows == 0) {
-            diagnosis.fix += "; data.header and data.skip_lines say where the rows begin";
+            diagnosis.fix += "; remove a row of units, and pass over titles with data.skip_lines";
         }
         return InputError(diagnosis);
     }

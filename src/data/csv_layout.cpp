@@ -156,7 +156,11 @@ public:
                                                : known(*row) > 0 || count(*row, Kind::word) > 0);
             if (could_be && (best == nullptr || rank(*row) > rank(*best))) best = row;
         }
-        return best;
+        // With no numbers to go by, a first row of several words is taken to be names.
+        const Row& top = sample_.rows.front();
+        const bool is_all_text =
+            numeric_columns_.empty() && width_ > 1 && top.count(Kind::word) == width_;
+        return best == nullptr && is_all_text && !has_given_columns_ ? &top : best;
     }
 
     /// Whether a row that passes for data may be a header of numbers, such as "0,1,2,label".

@@ -105,7 +105,7 @@ TEST(Csv, ReadsUtf16) {
 TEST(Csv, NamesThePlaceAndTheCauseOfEachRefusal) {
     const std::vector<Case> cases{
         {"empty", "", {}, "t.csv: has no rows"},
-        {"only a header", "a,b,y\n", {.target = {"y"}}, "has no complete row"},
+        {"only a header", "a,b,y\n", {}, "has no complete row"},
         {"empty cell", "a,b,y\n1,2,0\n1,,0\n", {}, "line 3, column 2 (b): has no value"},
         {"question mark", "1,2,0\n\n?,2,0\n", {}, "line 3, column 1: has no value"},
         {"NaN in the first row", "NaN,NA,0\n1,2,0\n", {}, "line 1, column 1: has no value"},
