@@ -8,3 +8,6 @@ target_link_libraries(bench_network PRIVATE fedling::tcp benchmark::benchmark)
 
 fedling_add_executable(bench_loading loading.cpp)
 target_link_libraries(bench_loading PRIVATE fedling::fedling fmt::fmt benchmark::benchmark)
+
+fedling_add_executable(bench_rounds rounds.cpp)
+target_link_libraries(bench_rounds PRIVATE fedling::tcp Threads::Threads benchmark::benchmark)

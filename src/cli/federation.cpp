@@ -29,6 +29,17 @@ std::optional<Key> load_key(const std::string& file) {
     return file.empty() ? std::nullopt : std::optional(Key::load(file));
 }
 
+/// A run may take days, so what would keep its model from being saved is reported first.
+void check_model_path(const std::string& file, bool overwrite) {
+    std::error_code ignored;
+    if (!overwrite && std::filesystem::exists(file, ignored)) {
+        throw InputError({file, "", "already exists", "choose another name, or add --overwrite"});
+    }
+    if (!std::filesystem::is_directory(std::filesystem::absolute(file).parent_path(), ignored)) {
+        throw InputError({file, "", "is in a directory that does not exist", "create it first"});
+    }
+}
+
 /// Shows a federation's rounds and messages, and then its result.
 class RoundDisplay {
 public:
@@ -86,7 +97,6 @@ void run(const LeaderCommand& command) {
                           .log = display.log()};
     if (!command.data.file.empty()) {
         options.data = read_dataset({command.data.file, command.data.labels}, read_rules(job));
-        print_notes(options.data->notes());
     }
     const TransportRegistry transports = all_transports();
     const TrainResult result = Leader(job, transports, options).run();
@@ -94,11 +104,7 @@ void run(const LeaderCommand& command) {
 }
 
 void run(const WorkerCommand& command) {
-    if (std::error_code error; !command.overwrite && std::filesystem::exists(command.out, error)) {
-        throw InputError({.file = command.out,
-                          .cause = "already exists",
-                          .fix = "choose another name, or add --overwrite"});
-    }
+    if (!command.out.empty()) check_model_path(command.out, command.overwrite);
     std::optional<Progress> progress;  // The leader says how many rounds there are.
     const auto on_round = [&](const WorkerReport& report) {
         if (!progress) progress.emplace("round", report.rounds);

@@ -183,6 +183,7 @@ void LeaderProtocol::part(ConnectionId connection, const message::Goodbye& why,
 
 void LeaderProtocol::lapse(WorkerId worker) noexcept {
     roster_[worker].status = Member::Status::lapsed;
+    roster_[worker].lapsed_in = rounds_done_ + 1;
     if (!round_.awaited(worker)) return;
     write_off(worker);
     lost_worker_ = true;

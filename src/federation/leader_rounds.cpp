@@ -27,26 +27,41 @@ void LeaderProtocol::next_round() noexcept {
 }
 
 void LeaderProtocol::attempt_round() noexcept {
-    const std::uint32_t number = rounds_done_ + 1;
-    if (round_.begin(number, config_.seed, roster_, strategy_)) {
-        phase_ = Phase::training;
-        round_age_ = 0;
-        lost_worker_ = false;
-        strategy_.begin_round(round_.chosen(), model_);
-        publish_task();
-        observer_.on_event({.type = LeaderEvent::Type::round_began});
-        return;
+    std::uint32_t present = 0;
+    std::uint32_t possible = 0;
+    for (const WorkerId worker : roster_.by_name()) {
+        if (roster_[worker].status == Member::Status::applying ||
+            round_.barred(worker, rounds_done_ + 1)) {
+            continue;
+        }
+        ++possible;
+        if (admitted_on(worker)) ++present;
     }
-    const auto could_help = [&](WorkerId worker) {
-        return roster_[worker].status != Member::Status::applying && !round_.barred(worker, number);
-    };
-    const auto workers = roster_.by_name();
-    if (std::cmp_less(std::count_if(workers.begin(), workers.end(), could_help),
-                      round_.fewest_workers())) {
+    if (present >= round_.fewest_workers()) {
+        begin_round();
+    } else if (possible < round_.fewest_workers()) {
         end_run(Phase::all_rejected, Parting::run_failed);
     } else if (std::exchange(phase_, Phase::below_quorum) != Phase::below_quorum) {
         observer_.on_event({.type = LeaderEvent::Type::below_quorum});
     }
+}
+
+void LeaderProtocol::begin_round() noexcept {
+    const std::uint32_t number = rounds_done_ + 1;
+    if (std::exchange(phase_, Phase::training) == Phase::below_quorum) {
+        // After an outage or a restart, the first workers back must not run off without the rest.
+        for (const WorkerId worker : roster_.by_name()) {
+            Member& member = roster_[worker];
+            if (member.lapsed_in == number) member.status = Member::Status::active;
+            member.absent_for = 0;
+        }
+    }
+    round_.begin(number, config_.seed, roster_, strategy_);
+    round_age_ = 0;
+    lost_worker_ = false;
+    strategy_.begin_round(round_.chosen(), model_);
+    publish_task();
+    observer_.on_event({.type = LeaderEvent::Type::round_began});
 }
 
 void LeaderProtocol::publish_task() noexcept {

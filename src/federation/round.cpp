@@ -55,10 +55,9 @@ void Round::seat(std::span<Candidate> chosen) noexcept {
     delivered_ = 0;
 }
 
-bool Round::begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
+void Round::begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
                   Strategy& strategy) noexcept {
     const std::span<Candidate> candidates = list_candidates(roster, number);
-    if (candidates.size() < fewest_workers()) return false;
     const std::size_t wanted =
         sample_size(std::max<std::size_t>(candidates.size(), settings_.workers));
     const RoundPlan plan{
@@ -71,7 +70,6 @@ bool Round::begin(std::uint32_t number, std::uint64_t seed, const Roster& roster
     std::sort(chosen.begin(), chosen.end(),
               [](const Candidate& left, const Candidate& right) { return left.name < right.name; });
     seat(chosen);
-    return true;
 }
 
 void Round::begin_farewell(const Roster& roster) noexcept {

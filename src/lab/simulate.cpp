@@ -10,7 +10,6 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/runtime/leader.hpp>
 #include <fedling/support/model_fault.hpp>
-#include <fedling/support/text.hpp>
 #include <fedling/support/thread_pool.hpp>
 
 #include "runtime/exchange.hpp"
@@ -52,6 +51,7 @@ public:
           pool_(options.threads),
           run_(job, {.options = options,
                      .test = test,
+                     .own_rows = shards.front(),
                      .simulated = true,
                      .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
                      .executor = &pool_}) {
@@ -170,9 +170,6 @@ private:
 };
 
 TrainResult simulate_split(const Job& job, const Split& data, const FederationOptions& options) {
-    for (const std::string& note : notes_of(data)) {
-        if (options.log) options.log(printable(note));
-    }
     return simulate(job, partition(job, data.train), data.test, options);
 }
 

@@ -16,14 +16,6 @@ namespace {
 
 using Phase = LeaderProtocol::Phase;
 
-std::optional<RunDirectory> open_directory(const LeaderRun::Setup& setup) {
-    using Existing = RunDirectory::Existing;
-    if (setup.options.out.empty()) return std::nullopt;
-    const Existing unasked = setup.simulated ? Existing::refuse : Existing::resume;
-    return std::make_optional<RunDirectory>(
-        setup.options.out, setup.options.overwrite ? Existing::overwrite : unasked);
-}
-
 Record metrics_of(const RoundReport& report) {
     Record line{{"round", report.round},
                 {"chosen", report.chosen},
@@ -69,13 +61,21 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
                 ? parameters_.size()
                 : 0),
       fedavg_(job.federation.weighting, sums_),
-      directory_(open_directory(setup_)),
       store_(setup_.upload_memory_bytes, setup_.options.out),
       memory_(LeaderProtocol::memory_bytes(config())),
       protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
     if (!setup_.test.empty()) check_shape(setup_.test, job.model.input);
     initialize_parameters(job_.model.architecture(), job.seed, parameters_);
-    if (!directory_) return;
+    for (const std::string& note : notes()) log(note);
+    const FederationOptions& options = setup_.options;
+    if (options.out.empty()) return;
+    if (options.overwrite) {
+        // The earlier run stays until the workers' data has been accepted.
+        const DirectoryLock check_only(options.out);
+        return;
+    }
+    using Existing = RunDirectory::Existing;
+    directory_.emplace(options.out, setup_.simulated ? Existing::refuse : Existing::resume);
     if (auto checkpoint = checkpoint_to_resume(*directory_, job_, strategy().state().size())) {
         resume(std::move(*checkpoint));
     }
@@ -122,6 +122,10 @@ void LeaderRun::resume(Checkpoint checkpoint) {
     directory_->rewind(checkpoint.rounds_done);
     log(fmt::format("resuming after round {} of {}", checkpoint.rounds_done,
                     job_.federation.rounds));
+    if (checkpoint.rounds_done == job_.federation.rounds) {
+        log("waiting up to " + in_seconds(job_.federation.settings().worker_timeout) +
+            " for any worker that lacks the final model");
+    }
 }
 
 void LeaderRun::settle_schema() {
@@ -144,6 +148,9 @@ void LeaderRun::adopt_schema(std::uint32_t rounds_done) {
     const Model model(job_, schema_, parameters_);
     if (!setup_.test.empty()) {
         const DatasetSource test(setup_.test, schema_, job_.model.input, rules_.outputs);
+    }
+    if (!directory_ && !setup_.options.out.empty()) {
+        directory_.emplace(setup_.options.out, RunDirectory::Existing::overwrite);
     }
     protocol_.begin(schema_bytes_, rounds_done);
     start_ = std::chrono::steady_clock::now();
@@ -231,6 +238,7 @@ TrainResult LeaderRun::finish(Traffic traffic) {
                  {"bytes_up", total.bytes_up},
                  {"bytes_down", total.bytes_down},
                  {"seconds", total.seconds}});
+    if (!notes().empty()) summary.add("notes", notes());
     if (directory_) directory_->finish(model, summary);
     return {std::move(model), latest_test_, std::move(summary)};
 }

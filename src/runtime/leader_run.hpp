@@ -31,6 +31,7 @@ public:
     struct Setup {
         FederationOptions options;
         Dataset test;
+        Dataset own_rows;  ///< Any that this process has read for training, for their notes.
         /// A simulation has only the job's workers, no checkpoints, and no time in which to wait.
         bool simulated = false;
         std::size_t upload_memory_bytes = 0;
@@ -77,6 +78,9 @@ private:
 
     [[nodiscard]] Strategy& strategy() noexcept;
     [[nodiscard]] LeaderConfig config() const;
+    [[nodiscard]] std::vector<std::string> notes() const {
+        return notes_of({setup_.own_rows, setup_.test});
+    }
     void resume(Checkpoint checkpoint);
     void adopt_schema(std::uint32_t rounds_done);
     [[nodiscard]] RunTotals totals(Traffic traffic) const;

@@ -189,12 +189,15 @@ Model WorkerDriver::outcome() const {
     }
     const Architecture architecture = protocol_.architecture();
     const std::span<const float> parameters = protocol_.parameters();
-    return Model(ModelFile{
+    const ReadRules reading = recipe_rules(recipe_);
+    const Job job{
         .model = {architecture.input, {architecture.layers.begin(), architecture.layers.end()}},
-        .loss = protocol_.job().training.loss,
-        .schema = decode_schema(protocol_.schema()),
-        .reading = recipe_rules(recipe_),
-        .parameters = {parameters.begin(), parameters.end()}});
+        .data = {.target = reading.target,
+                 .ignore = reading.ignore,
+                 .missing = reading.missing,
+                 .csv = reading.csv},
+        .training = {.loss = protocol_.job().training.loss}};
+    return {job, decode_schema(protocol_.schema()), {parameters.begin(), parameters.end()}};
 }
 
 }  // namespace fedling

@@ -74,6 +74,9 @@ public:
     std::unique_ptr<Leader> leader;
     std::deque<Seat> seats;
     Instant now = 0;
+    /// If set, they may change the bytes on their way.
+    std::function<void(MutableBytes)> tamper_up;
+    std::function<void(MutableBytes)> tamper_down;
 
 private:
     void step(Seat& seat) const {
@@ -88,8 +91,10 @@ private:
         if (!seat.cut) {
             ByteVector buffer(seat.bytes_per_step);
             const std::size_t up = seat->transmit(buffer);
+            if (tamper_up) tamper_up(std::span(buffer).first(up));
             protocol.receive(*seat.connection, std::span(buffer).first(up));
             const std::size_t down = protocol.transmit(*seat.connection, buffer);
+            if (tamper_down) tamper_down(std::span(buffer).first(down));
             seat->receive(std::span(buffer).first(down));
             seat.bytes_up += up;
             seat.bytes_down += down;

@@ -14,8 +14,8 @@ namespace fedling::rig {
 namespace {
 
 using Phase = LeaderProtocol::Phase;
-using testing::LossyPath;
-using testing::SeededEntropy;
+using test::LossyPath;
+using test::SeededEntropy;
 
 /// Passes everything on to a real strategy, and checks each update against training done apart.
 class Auditor final : public Strategy {
@@ -208,11 +208,11 @@ private:
 
     void add_node(bool keyed) {
         const bool serial = random_.below(3) == 0;
-        const testing::PathFaults faults{.loss = 0.3F * std::min(1.0F, 1.25F * random_.uniform()),
-                                         .corruption = 0.05F * random_.uniform(),
-                                         .duplication = 0.1F * random_.uniform(),
-                                         .reordering = serial ? 0 : 0.3F * random_.uniform(),
-                                         .latency = 1 + random_.below(30)};
+        const test::PathFaults faults{.loss = 0.3F * std::min(1.0F, 1.25F * random_.uniform()),
+                                      .corruption = 0.05F * random_.uniform(),
+                                      .duplication = 0.1F * random_.uniform(),
+                                      .reordering = serial ? 0 : 0.3F * random_.uniform(),
+                                      .latency = 1 + random_.below(30)};
         Node& node = nodes_.emplace_back(Node{.name = "worker-" + std::to_string(nodes_.size()),
                                               .up = {faults, random_.next()},
                                               .down = {faults, random_.next()},

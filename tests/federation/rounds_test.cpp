@@ -275,6 +275,19 @@ TEST(Recovery, SparesAWorkerItsTrainingWhenTheLeaderRestarts) {
     EXPECT_EQ(seat.worker->trainings_begun, 1U);
 }
 
+TEST(Recovery, WaitsForTheRestWhenTheFirstWorkerReturnsAfterALongOutage) {
+    Bench bench({});
+    for (const char* name : {"a", "b"}) bench.add(name);
+    ASSERT_TRUE(bench.run_until([&] { return bench.leader->saved.rounds_done == 1; }));
+    bench.restart_leader();
+    ASSERT_TRUE(bench.run_until([&] {
+        bench.seats[0].plugged = bench.now > 200'000;
+        bench.seats[1].plugged = bench.now > 250'000;
+        return bench.leader->protocol.ended();
+    }));
+    EXPECT_EQ(bench.leader->model, undisturbed({}, {"a", "b"}));
+}
+
 TEST(Recovery, TakesInALateJoinerFromTheNextRound) {
     Bench bench({});
     bench.add("a").bytes_per_step = 20;

@@ -1,9 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <sstream>
-
+#include "helpers/documented.hpp"
 #include "link/test_end.hpp"
 
 namespace fedling::test {
@@ -11,20 +9,7 @@ namespace {
 
 /// A vector from docs/link.md, where make_vectors.py put it with an independent implementation.
 std::string documented(const std::string& name) {
-    std::ifstream page(FEDLING_SOURCE_DIR "/docs/link.md");
-    std::string bytes;
-    for (std::string line; std::getline(page, line);) {
-        std::string label;
-        std::string hex;
-        std::istringstream(line) >> label >> hex;
-        if (label != name || hex.find_first_not_of("0123456789abcdef") != std::string::npos)
-            continue;
-        for (std::size_t index = 0; index < hex.size(); index += 2) {
-            bytes += static_cast<char>(std::stoi(hex.substr(index, 2), nullptr, 16));
-        }
-    }
-    EXPECT_FALSE(bytes.empty()) << name;
-    return bytes;
+    return documented_bytes("link.md", name);
 }
 
 std::string encoded(const auto&... arguments) {

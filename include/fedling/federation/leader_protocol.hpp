@@ -183,6 +183,7 @@ private:
 
     // leader_rounds.cpp
     void attempt_round() noexcept;
+    void begin_round() noexcept;
     void drive() noexcept;
     void fold(WorkerId worker) noexcept;
     void conclude() noexcept;

@@ -28,6 +28,7 @@ struct Member {
     std::uint32_t rows = 0;
     std::optional<ConnectionId> connection;
     Milliseconds absent_for = 0;
+    std::uint32_t lapsed_in = 0;  ///< The round in which it last did.
 };
 
 /// The workers, by number and in name order.

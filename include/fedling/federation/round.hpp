@@ -29,9 +29,9 @@ public:
     void introduce(WorkerId worker) noexcept;
 
     /// Has `strategy` choose among the active workers that have not failed in round `number`.
-    /// Returns false if they are fewer than `fewest_workers`.
-    [[nodiscard]] bool begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
-                             Strategy& strategy) noexcept;
+    /// There must be one.
+    void begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
+               Strategy& strategy) noexcept;
     /// Chooses every active worker, all at once, to hand them the final model.
     void begin_farewell(const Roster& roster) noexcept;
 

@@ -1,0 +1,81 @@
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include <fedling/spec/digest.hpp>
+
+#include "federation/rig.hpp"
+#include "helpers/documented.hpp"
+#include "runtime/schema_bytes.hpp"
+
+namespace fedling::rig {
+namespace {
+
+std::string documented(const std::string& name) {
+    return test::documented_bytes("protocol.md", name);
+}
+
+template <typename Message>
+void expect_vector(const std::string& name, const Message& message) {
+    const std::string expected = documented(name);
+    EXPECT_EQ(text_of(framed(message)), expected) << name;
+
+    const std::string payload = expected.substr(message_header_bytes);
+    for (const std::string& later_fields : {std::string(), std::string("more")}) {
+        const auto parsed = message::parse<Message>(bytes_of(payload + later_fields));
+        EXPECT_EQ(text_of(framed(parsed.value())), expected) << name;
+    }
+    EXPECT_FALSE(message::parse<Message>(bytes_of(payload).first(payload.size() - 1))) << name;
+}
+
+TEST(Messages, MatchTheVectors) {
+    constexpr std::uint64_t agreement = 0xA1A2A3A4A5A6A7A9;
+    constexpr std::uint64_t task = 0xB1B2B3B4B5B6B7B9;
+    expect_vector("hello", message::Hello{1, {"uno"}, 16'384, agreement, 48, task, 1000});
+    expect_vector("goodbye", message::Goodbye{.reason = Parting::unknown_class, .label = {"owl"}});
+    expect_vector("heartbeat", message::Heartbeat{task, 1048});
+    expect_vector("job", message::Job{.seed = 1,
+                                      .input = {8, 8, 1},
+                                      .layers = 2,
+                                      .needs_moments = true,
+                                      .recipe_bytes = 200});
+    expect_vector("layer", message::Layer{conv2d(6, 3, Activation::relu)});
+    expect_vector("summary", message::Summary{132});
+    expect_vector("schema", message::Schema{agreement, 60});
+    expect_vector("task", message::Task{task, 3, 10, false, true, 1000});
+    expect_vector("update", message::Update{message::Update::Form::weights, agreement, task, 3,
+                                            0xC1C2C3C4C5C6C7C8, 0, 48, 40, 0.5F});
+    expect_vector("proceed", message::Proceed{task, 512});
+    expect_vector("dismiss", message::Dismiss{task, Rejection::not_finite});
+
+    const std::array<float, 2> weights{1, -2.5F};
+    EXPECT_EQ(text_of(framed_body(std::as_bytes(std::span(weights)))), documented("weights"));
+}
+
+TEST(Messages, DocumentsMatchTheVectors) {
+    const ByteVector summary = summary_bytes(48, {"no", "yes"}, {"x"}, {{48, 2, 12}});
+    EXPECT_EQ(text_of(summary), documented("summary-body"));
+
+    const std::array<Scaling, 1> scalings{{{2, 2}}};
+    const SchemaView schema{.layout = parse_summary(summary)->layout,
+                            .feature_scalings = PackedArray<Scaling>(std::span(scalings))};
+    EXPECT_EQ(text_of(written_by([&](ByteWriter& writer) { encode(writer, schema); })),
+              documented("schema-body"));
+}
+
+TEST(Digest, DependsOnEveryBitAndOnTheLength) {
+    ByteVector bytes(75);
+    std::set<std::uint64_t> digests;
+    for (std::size_t size = 0; size <= bytes.size(); ++size) {
+        digests.insert(digest(std::span(bytes).first(size)));
+    }
+    for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+        bytes[bit / 8] = std::byte{1} << bit % 8;
+        digests.insert(digest(bytes));
+        bytes[bit / 8] = {};
+    }
+    EXPECT_EQ(digests.size(), 9 * bytes.size() + 1);
+}
+
+}  // namespace
+}  // namespace fedling::rig
