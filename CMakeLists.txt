@@ -13,6 +13,8 @@ cmake_dependent_option(FEDLING_SIMD "Build the SIMD kernels, with Highway"
   ON "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64" OFF)
 cmake_dependent_option(FEDLING_PROGRAM "Build the fedling program"
   ${PROJECT_IS_TOP_LEVEL} FEDLING_HOSTED OFF)
+cmake_dependent_option(FEDLING_MQTT "Build the MQTT transport, if libmosquitto is there"
+  ON FEDLING_HOSTED OFF)
 option(FEDLING_TESTS "Build the tests" OFF)
 option(FEDLING_EXAMPLES "Build the examples" OFF)
 option(FEDLING_BENCHMARKS "Build the benchmarks" OFF)

@@ -11,3 +11,8 @@ fedling_add_transport(tcp tcp/tcp.cpp tcp/descriptor_limit.cpp)
 target_link_libraries(fedling_tcp PRIVATE $<BUILD_INTERFACE:Boost::headers> Threads::Threads)
 
 fedling_add_transport(serial serial/serial.cpp serial/port.cpp)
+
+if(FEDLING_MQTT)
+  fedling_add_transport(mqtt mqtt/broker_session.cpp mqtt/mqtt.cpp mqtt/settings.cpp)
+  target_link_libraries(fedling_mqtt PRIVATE PkgConfig::fedling_libmosquitto Threads::Threads)
+endif()

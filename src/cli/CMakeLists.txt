@@ -7,3 +7,7 @@ target_link_libraries(fedling_program
 target_compile_definitions(fedling_program PRIVATE FEDLING_VERSION="${PROJECT_VERSION}")
 # Arguments are parsed once, and optimising CLI11 takes longer than all of the program's other files.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if(FEDLING_MQTT)
+  target_link_libraries(fedling_program PRIVATE fedling::mqtt)
+  target_compile_definitions(fedling_program PRIVATE FEDLING_HAS_MQTT)
+endif()

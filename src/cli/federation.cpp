@@ -9,6 +9,7 @@
 #include <fedling/runtime/leader.hpp>
 #include <fedling/runtime/worker.hpp>
 #include <fedling/support/text.hpp>
+#include <fedling/transports/mqtt.hpp>
 #include <fedling/transports/serial.hpp>
 #include <fedling/transports/tcp.hpp>
 
@@ -22,6 +23,9 @@ TransportRegistry all_transports() {
     TransportRegistry transports;
     register_tcp(transports);
     register_serial(transports);
+#ifdef FEDLING_HAS_MQTT
+    register_mqtt(transports);
+#endif
     return transports;
 }
 

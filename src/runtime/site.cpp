@@ -35,7 +35,7 @@ bool is_routine(LinkEnd end) {
 
 Site::Site(SiteCommons& commons, const TransportRegistry& transports, const std::string& text,
            Mode wanted)
-    : TransportHost(commons.peers.loop, Url::parse(text), wanted,
+    : TransportHost(commons.peers.loop, Url::parse(text), wanted, commons.peers.role,
                     commons.peers.keyring.link_key() != nullptr),
       commons_(commons),
       unproven_(max_unproven),

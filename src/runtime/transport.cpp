@@ -29,6 +29,10 @@ std::unique_ptr<Transport> TransportRegistry::create(TransportHost& host) const 
         known.empty() ? "add one to the TransportRegistry" : suggestion(scheme, known);
     if (scheme == "tcp" || scheme == "serial") {
         fix = "link fedling::" + scheme + " and call fedling::register_" + scheme + "(registry)";
+    } else if (scheme == "mqtt" || scheme == "mqtts") {
+        fix =
+            "build Fedling with the package libmosquitto-dev; in your own program, also link "
+            "fedling::mqtt and call fedling::register_mqtt(registry)";
     }
     host.url.refuse("there is no transport called " + in_quotes(scheme), fix);
 }

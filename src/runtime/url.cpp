@@ -97,6 +97,12 @@ Url Url::parse(std::string_view text) {
     std::string_view query = text.substr(scheme_end + 3);
     const std::string_view location = cut(query, '?');
     const std::string_view authority = location.substr(0, location.find('/'));
+    if (authority.find('@') != npos) {
+        // The message leaves the URL out, since it may hold a password.
+        throw InputError(
+            {.cause = "a URL has a login before its host, where logs and other users would see it",
+             .fix = "for a broker, end the URL with ?user=NAME&password_file=FILE"});
+    }
     parse_authority(authority, url);
     url.path = unescape(location.substr(authority.size()), url);
     parse_options(query, url);

@@ -94,11 +94,12 @@ public:
     EventLoop& loop;
     const Url url;
     const Mode mode;
+    const Role role;  ///< For a medium on which both ends dial, as they do a broker.
     const bool has_key;
 
 protected:
-    TransportHost(EventLoop& event_loop, Url parsed, Mode wanted, bool keyed)
-        : loop(event_loop), url(std::move(parsed)), mode(wanted), has_key(keyed) {}
+    TransportHost(EventLoop& event_loop, Url parsed, Mode wanted, Role own_role, bool keyed)
+        : loop(event_loop), url(std::move(parsed)), mode(wanted), role(own_role), has_key(keyed) {}
     ~TransportHost() = default;
 };
 
