@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(fedling
   VERSION 0.1.0
   DESCRIPTION "Federated learning on PCs, Raspberry Pis and microcontrollers"
-  LANGUAGES CXX)
+  LANGUAGES C CXX)
 
 include(CMakeDependentOption)
 include(GNUInstallDirs)
@@ -25,6 +25,10 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
+
+if(FEDLING_TESTS OR FEDLING_EXAMPLES)
+  add_subdirectory(examples/firmware)
+endif()
 
 if(FEDLING_TESTS)
   enable_testing()

@@ -13,6 +13,7 @@ if(FEDLING_HOSTED)
   # libzip's own CMake package insists on its command-line tools, which Debian ships apart.
   pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
   pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
+  set(FEDLING_SODIUM_TARGET PkgConfig::fedling_libsodium)
 endif()
 
 if(FEDLING_MQTT)

@@ -1,6 +1,6 @@
 target_sources(fedling_core PRIVATE
   leader_connections.cpp leader_joining.cpp leader_rounds.cpp leader_updates.cpp local_training.cpp
-  message_stream.cpp name.cpp outbox.cpp roster.cpp round.cpp schema_pool.cpp strategies.cpp
+  message_stream.cpp name.cpp outbox.cpp protocol_link.cpp roster.cpp round.cpp schema_pool.cpp strategies.cpp
   uploads.cpp worker_protocol.cpp worker_receiving.cpp)
 
 # These two have the loops over every weight of every update, which GCC's -O2 leaves scalar.

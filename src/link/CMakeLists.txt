@@ -3,7 +3,7 @@ target_sources(fedling_core PRIVATE
   reliable_link.cpp send_window.cpp session.cpp)
 
 # The only file that uses libsodium. Without it the core works, but has no keys.
-if(TARGET PkgConfig::fedling_libsodium)
+if(FEDLING_SODIUM_TARGET)
   target_sources(fedling_core PRIVATE sodium.cpp)
-  target_link_libraries(fedling_core PRIVATE PkgConfig::fedling_libsodium)
+  target_link_libraries(fedling_core PRIVATE ${FEDLING_SODIUM_TARGET})
 endif()

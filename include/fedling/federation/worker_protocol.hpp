@@ -75,7 +75,7 @@ public:
 
     // The application's answers. Each is ignored if its state has passed.
 
-    /// `summary` is an encoded `SummaryView`, borrowed until the next job.
+    /// `summary` is an encoded `SummaryView`, borrowed until the schema or the next job comes.
     void describe(Bytes summary) noexcept;
     /// Shows the leader that a long training is alive.
     void report_progress(std::uint64_t samples_done) noexcept;

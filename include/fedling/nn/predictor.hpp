@@ -28,6 +28,8 @@ public:
     /// Scores every sample with a loss that `check` accepts for this model.
     [[nodiscard]] Score evaluate(const SampleSource& samples, Loss loss) noexcept;
 
+    [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
+
 private:
     Plan plan_;
     std::span<const float> parameters_;

@@ -40,6 +40,7 @@ public:
 
     /// The epoch so far, with each sample scored just before it was learnt from.
     [[nodiscard]] const Score& score() const noexcept { return score_; }
+    [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
 
 private:
     /// Returns whether the loss is finite.

@@ -1,0 +1,181 @@
+#include "c_api/learner.hpp"
+
+#include <memory>
+#include <utility>
+
+#include "c_api/model.hpp"
+#include "c_api/status.hpp"
+#include "c_api/summary.hpp"
+
+namespace fedling::c_api {
+namespace {
+
+using State = WorkerProtocol::State;
+
+/// A slice ends at either limit, so that a radio's small buffer is emptied in time.
+constexpr Milliseconds slice_time = 2;
+constexpr int slice_samples = 16;
+
+}  // namespace
+
+Learner::Learner(std::string_view name, const fedling_data& data, Board& board,
+                 Memory memory) noexcept
+    : data_(data),
+      board_(board),
+      memory_(memory),
+      job_start_(memory.used()),
+      most_used_(memory.used()),
+      protocol_(name, memory.size(), *this) {}
+
+void Learner::restart() noexcept {
+    const Name name = protocol_.name();
+    std::construct_at(&protocol_, name.text(), memory_.size(), static_cast<WorkerHost&>(*this));
+    training_.reset();
+    failure_ = FEDLING_OK;
+}
+
+MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {
+    if (use == Use::recipe) return {};
+    whole_ = false;
+    if (use == Use::parameters) return std::as_writable_bytes(parameters_);
+    memory_.rewind(use == Use::layers ? job_start_ : layers_end_);
+    const MutableBytes piece = memory_.take(bytes);
+    if (use == Use::layers) {
+        layers_end_ = memory_.used();
+    } else {
+        model_ = model_of(protocol_.architecture(), nullptr, piece);
+    }
+    check_memory();
+    return piece;
+}
+
+void Learner::on_event(WorkerEvent event) noexcept {
+    switch (event) {
+        case WorkerEvent::job_received:
+        case WorkerEvent::training_due: break;  // `work` sees these in the state.
+        case WorkerEvent::schema_received: return prepare();
+        case WorkerEvent::task_dropped:
+            training_.reset();
+            if (const auto rejection = protocol_.rejection()) problem_ = status_of(*rejection);
+            break;
+        case WorkerEvent::interrupted: problem_ = FEDLING_CONNECTION_LOST; break;
+        case WorkerEvent::ended:
+            has_finished_ = status() == FEDLING_OK;
+            whole_ |= has_finished_;
+            problem_ = status();
+            break;
+    }
+}
+
+bool Learner::check_memory() noexcept {
+    most_used_ = std::max(most_used_, memory_.used());
+    if (!memory_.fits())
+        protocol_.leave({Parting::model_too_large, memory_.used(), memory_.size()});
+    return memory_.fits();
+}
+
+void Learner::fail(fedling_status status) noexcept {
+    failure_ = status;
+    protocol_.leave({.reason = Parting::unusable_data});
+}
+
+void Learner::describe() noexcept {
+    // A model that cannot fit is refused now, before the leader counts on this worker.
+    const auto plan = plan_training(protocol_.architecture(), protocol_.job().training);
+    if (plan) {
+        plan_ = *plan;
+        memory_.take<float>(plan_.parameters);
+    }
+    memory_.take(plan ? plan_.arena_bytes : SIZE_MAX);
+    if (!check_memory()) return;
+    memory_.rewind(layers_end_);
+    const Bytes summary = summarize(data_, protocol_.job().needs_moments, memory_);
+    if (check_memory()) protocol_.describe(summary);
+}
+
+void Learner::prepare() noexcept {
+    fedling_sizes sizes;
+    if (fedling_measure(&model_, &sizes) != FEDLING_OK) return fail(FEDLING_BAD_MODEL);
+    const SchemaView schema = protocol_.schema();
+    source_ = DataSource(data_, schema);
+    if (source_.bind(schema.layout, plan_, memory_) == FEDLING_DATA_MISMATCH) {
+        return fail(FEDLING_DATA_MISMATCH);
+    }
+    parameters_ = memory_.take<float>(plan_.parameters);
+    model_.parameters = parameters_.data();
+    // The arena is the start of the rest, and is lent out between trainings.
+    const std::size_t before_arena = memory_.used();
+    memory_.take(plan_.arena_bytes);
+    has_joined_ = check_memory();
+    memory_.rewind(before_arena);
+}
+
+bool Learner::has_work() const noexcept {
+    return protocol_.state() == State::describing || protocol_.state() == State::training;
+}
+
+void Learner::work() noexcept {
+    report_news();
+    if (protocol_.state() == State::describing) describe();
+    if (protocol_.state() == State::training) train();
+}
+
+void Learner::report_news() noexcept {
+    if (std::exchange(has_joined_, false)) {
+        board_.report({.type = FEDLING_EVENT_JOINED}, protocol_.name());
+    }
+    if (problem_ != FEDLING_OK) board_.report_problem(std::exchange(problem_, FEDLING_OK));
+    if (std::exchange(has_finished_, false)) {
+        store();
+        const message::Task& task = protocol_.task();
+        board_.report({.type = FEDLING_EVENT_FINISHED, .round = task.round, .rounds = task.rounds});
+    }
+}
+
+/// Stores the federation's model, as it has just arrived.
+void Learner::store() noexcept {
+    const message::Task& task = protocol_.task();
+    const std::uint32_t rounds_done = task.round - (task.is_final ? 0 : 1);
+    if (board_.saves_after(rounds_done, task.is_final)) board_.store({model_, rounds_done});
+}
+
+void Learner::train() noexcept {
+    if (!training_) {
+        store();
+        training_.emplace(protocol_.assignment(), plan_, parameters_, memory_.rest(), source_);
+    }
+    const Instant end = board_.now() + slice_time;
+    Trainer::State state = Trainer::State::running;
+    for (int sample = 0; sample < slice_samples; ++sample) {
+        state = training_->advance(1);
+        if (state != Trainer::State::running || board_.now() >= end) break;
+    }
+    if (source_.met_bad_row()) return fail(FEDLING_BAD_DATA);
+    protocol_.report_progress(training_->samples_done());
+    if (state == Trainer::State::running) return;
+
+    const Score score = training_->score();
+    training_.reset();
+    whole_ = state == Trainer::State::finished;
+    protocol_.finish_training(state, score);
+    if (!whole_) return;
+    board_.report({.type = FEDLING_EVENT_ROUND,
+                   .round = protocol_.task().round,
+                   .rounds = protocol_.task().rounds,
+                   .score = score_of(score)});
+}
+
+fedling_status Learner::status() const noexcept {
+    if (!protocol_.ended()) return FEDLING_BUSY;
+    if (protocol_.state() == State::finished) return FEDLING_OK;
+    return failure_ != FEDLING_OK ? failure_ : status_of(protocol_.parting().reason);
+}
+
+MutableBytes Learner::spare() const noexcept {
+    Memory free = memory_;
+    if (protocol_.ended() && !whole_) free.rewind(job_start_);
+    if (training_) free.take(plan_.arena_bytes);
+    return free.rest();
+}
+
+}  // namespace fedling::c_api

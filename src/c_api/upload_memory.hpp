@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fedling/federation/upload_store.hpp>
+
+#include "c_api/memory.hpp"
+
+namespace fedling::c_api {
+
+/// A leader's uploads, each in the first gap of one block that is large enough.
+class UploadMemory final : public UploadStore {
+public:
+    /// Borrows both. `entries` has an element for each key.
+    UploadMemory(std::span<MutableBytes> entries, MutableBytes block) noexcept;
+
+    [[nodiscard]] bool reserve(Key key, std::size_t bytes, bool urgent) noexcept override;
+    void write(Key key, std::size_t offset, Bytes piece) noexcept override;
+    [[nodiscard]] Bytes load(Key key, std::size_t bytes) noexcept override;
+    void release(Key key) noexcept override { entries_[key] = {}; }
+
+    /// What lies past the last entry, and is free until the next `reserve`.
+    [[nodiscard]] MutableBytes spare() const noexcept;
+    /// Gives up the end of the spare memory for good. Returns none if there is too little.
+    [[nodiscard]] MutableBytes split_off(std::size_t bytes) noexcept;
+    [[nodiscard]] std::size_t size() const noexcept { return block_.size(); }
+
+private:
+    [[nodiscard]] std::size_t start_of(MutableBytes entry) const noexcept {
+        return entry.data() - block_.data();
+    }
+
+    std::span<MutableBytes> entries_;
+    MutableBytes block_;
+};
+
+}  // namespace fedling::c_api
