@@ -57,22 +57,19 @@ void load_csv(benchmark::State& state, CellWriter cell, char delimiter) {
     std::filesystem::remove(path);
 }
 
+void at_10_megabytes(benchmark::internal::Benchmark* entry) {
+    entry->Unit(benchmark::kMillisecond)->Arg(10);
+}
+
+BENCHMARK_CAPTURE(load_csv, readings, reading, ',')->Apply(at_10_megabytes)->Arg(100);
+BENCHMARK_CAPTURE(load_csv, full_precision, full_precision, ',')->Apply(at_10_megabytes);
+BENCHMARK_CAPTURE(load_csv, pixels, pixel, ',')->Apply(at_10_megabytes);
+BENCHMARK_CAPTURE(load_csv, decimal_commas, with_decimal_comma, ';')->Apply(at_10_megabytes);
+BENCHMARK_CAPTURE(load_csv, long_decimal_commas, long_with_decimal_comma, ';')
+    ->Apply(at_10_megabytes);
+BENCHMARK_CAPTURE(load_csv, quoted, quoted, ',')->Apply(at_10_megabytes);
+
 }  // namespace
 }  // namespace fedling
 
-int main(int argc, char** argv) {
-    using namespace fedling;
-    const auto add = [](const char* name, CellWriter cell, char delimiter) {
-        return benchmark::RegisterBenchmark(name, load_csv, cell, delimiter)
-            ->Unit(benchmark::kMillisecond)
-            ->Arg(10);
-    };
-    add("readings", reading, ',')->Arg(100);
-    add("full_precision", full_precision, ',');
-    add("pixels", pixel, ',');
-    add("decimal_commas", with_decimal_comma, ';');
-    add("long_decimal_commas", long_with_decimal_comma, ';');
-    add("quoted", quoted, ',');
-    benchmark::Initialize(&argc, argv);
-    benchmark::RunSpecifiedBenchmarks();
-}
+BENCHMARK_MAIN();
