@@ -1,6 +1,7 @@
 #include <fedling/runtime/predictions.hpp>
 
-#include <iterator>
+#include <array>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -35,7 +36,9 @@ std::string encode_csv(const Predictions& predictions, const Schema& schema) {
     text.back() = '\n';
     for (std::size_t row = 0; row < predictions.rows; ++row) {
         for (const float value : predictions[row]) {
-            fmt::format_to(std::back_inserter(text), "{},", value);
+            std::array<char, 24> digits{};
+            char* const first = digits.data();
+            text.append(first, std::to_chars(first, first + digits.size(), value).ptr) += ',';
         }
         text.back() = '\n';
     }
