@@ -55,9 +55,9 @@ public:
 
     [[nodiscard]] std::function<void(const RoundReport&)> on_round() {
         return [this](const RoundReport& report) {
-            std::string status = fmt::format("{} of {}, loss {:.4f}", report.updates,
-                                             counted(report.chosen, "worker"), report.train_loss);
+            std::string status = fmt::format("loss {:.4f}", report.train_loss);
             if (report.test) status += ", " + describe(*report.test);
+            status += fmt::format(" ({} of {})", report.updates, counted(report.chosen, "worker"));
             progress_->finish_step(report.round, status);
         };
     }

@@ -86,6 +86,7 @@ void LeaderProtocol::disconnect(ConnectionId connection) noexcept {
 
 void LeaderProtocol::receive(ConnectionId connection, Bytes input) noexcept {
     WorkerConnection& peer = peers_[connection];
+    uploads_.note_traffic(input.size());
     while (peer.stage != Stage::closing) {
         const auto piece = peer.reader.next(input);
         if (!piece) break;
@@ -128,6 +129,7 @@ std::size_t LeaderProtocol::transmit(ConnectionId connection, MutableBytes outpu
     WorkerConnection& peer = peers_[connection];
     const std::size_t written = peer.outbox.transmit(output, handouts_);
     if (written > 0) peer.liveness.since_spoke = 0;
+    uploads_.note_traffic(written);
     return written;
 }
 

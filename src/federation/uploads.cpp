@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include <fedling/codec/weights.hpp>
 
@@ -80,6 +81,14 @@ std::optional<Rejection> Uploads::check(WorkerId worker) noexcept {
 
 std::optional<std::span<const float>> Uploads::weights(WorkerId worker) noexcept {
     return view_weights(store_->load(worker, received(worker)), parameters_);
+}
+
+void Uploads::pass(Milliseconds time) noexcept {
+    // Updates that wait while the leader moves this much are held up by it, not by a slow link,
+    // and letting more in would only add to its work.
+    constexpr std::uint64_t busy_bytes_per_ms = 50'000;
+    const bool busy = std::exchange(traffic_bytes_, 0) > busy_bytes_per_ms * time;
+    stalled_for_ = queue_.empty() || busy ? 0 : stalled_for_ + time;
 }
 
 void Uploads::discard(WorkerId worker) noexcept {

@@ -35,11 +35,11 @@ Diagnosis all_rejected(const Rejections& rejections) {
     const bool diverged = example.reason == Rejection::diverged ||
                           example.reason == Rejection::not_finite ||
                           example.reason == Rejection::out_of_range;
-    return {
-        .cause = fmt::format("too few updates are left after {} could not be used; that of {}, "
-                             "for one, because {}",
-                             rejections.count, in_quotes(example.worker), describe(example.reason)),
-        .fix = std::string(diverged ? divergence_fix : "check the workers' programs")};
+    return {.cause = fmt::format(
+                "no quorum is possible with {} refused, starting with that of {}, because {}",
+                counted(rejections.count, "update"), in_quotes(example.worker),
+                describe(example.reason)),
+            .fix = std::string(diverged ? divergence_fix : "check the workers' programs")};
 }
 
 }  // namespace

@@ -201,7 +201,8 @@ private:
                                .local_epochs = 1 + random_.below(2),
                                .fraction = random_.below(4) == 0 ? 0.5F : 1.0F,
                                .strategy = random_.below(4) == 0 ? StrategyType::replace
-                                                                 : StrategyType::fedavg},
+                                                                 : StrategyType::fedavg,
+                               .abandon_after = random_.below(4) == 0 ? 20'000 : 600'000},
                 .seed = random_.next(),
                 .send_at_once = random_.below(2) == 0};
     }
@@ -291,6 +292,11 @@ private:
     }
 
     void turn_worker(Node& node) {
+        // Like a leader that gives up, a worker that does is started again.
+        if (node.worker_end && !leader_done_ &&
+            node.worker_end->worker.protocol.parting().reason == Parting::leader_gone) {
+            node.worker_end.reset();
+        }
         if (!node.worker_end && now_ >= node.worker_starts) {
             node.worker_end =
                 std::make_unique<WorkerEnd>(node.name, node.at_worker, report_.streams, now_);

@@ -47,7 +47,7 @@ TEST_F(Processes, SurviveFiftyKillsOfTheLeader) {
         total = std::max(total, rounds_logged() + 200);  // The run must outlast the kills.
         Program leading(command + rounds(total));
         // A few strike as it starts, and the rest in the thick of the rounds.
-        if (random.below(5) != 0) leading.wait_for(" of 2 workers, loss");
+        if (random.below(5) != 0) leading.wait_for(" of 2 workers)");
         std::this_thread::sleep_for(std::chrono::microseconds(random.below(20'000)));
         leading.kill();
         ASSERT_EQ(leading.wait().status, 128 + SIGKILL);

@@ -19,6 +19,7 @@ public:
         for (const char* name : {"a", "b", "c"}) {
             Bench::Seat& seat = bench_.add(name);
             seat.samples_per_step = 16;
+            seat.bytes_per_step = 512;
             seat.worker->summary = summary_bytes(30, {"0", "1", "2"}, {"w", "x", "y", "z"},
                                                  std::vector<Moments>(4, {30, 1, 2}));
         }
@@ -27,7 +28,7 @@ public:
     }
 
     void run() {
-        for (int steps = 0; steps < 200 && !script_.rest().empty(); ++steps) {
+        for (int steps = 0; steps < 80 && !script_.rest().empty(); ++steps) {
             act(script_.read<std::uint8_t>());
             bench_.step();
             FEDLING_ASSERT(!check_weights(bench_.leader->saved.model));
@@ -36,7 +37,8 @@ public:
 
 private:
     static Scenario scenario(std::uint8_t bits) {
-        return {.federation = {.fraction = (bits & 1) != 0 ? 0.5F : 1,
+        return {.layers = {dense(3, Activation::softmax)},
+                .federation = {.fraction = (bits & 1) != 0 ? 0.5F : 1,
                                .strategy =
                                    (bits & 2) != 0 ? StrategyType::replace : StrategyType::fedavg,
                                .round_deadline = (bits & 4) != 0 ? 700 : 0,

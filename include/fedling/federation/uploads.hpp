@@ -43,9 +43,9 @@ public:
     void suspend(WorkerId worker) noexcept { uploads_[worker].waiting = false; }
     void discard(WorkerId worker) noexcept;
 
-    void pass(Milliseconds time) noexcept {
-        stalled_for_ = queue_.empty() ? 0 : stalled_for_ + time;
-    }
+    /// Counts bytes that the leader has moved, in either direction and for any worker.
+    void note_traffic(std::size_t bytes) noexcept { traffic_bytes_ += bytes; }
+    void pass(Milliseconds time) noexcept;
 
     [[nodiscard]] bool is_waiting(WorkerId worker) const noexcept {
         return uploads_[worker].waiting;
@@ -72,6 +72,7 @@ private:
     std::span<Upload> uploads_;
     IndexQueue queue_;
     Milliseconds stalled_for_ = 0;
+    std::uint64_t traffic_bytes_ = 0;  // Since time last passed.
 };
 
 /// Why a model is unfit to use, if it is: `not_finite` or `out_of_range`.
