@@ -70,7 +70,7 @@ void round_over_tcp(benchmark::State& state) {
                   .training = {.loss = Loss::mean_squared_error},
                   .federation = {.workers = workers, .rounds = rounds}};
     const Dataset row = make_dataset(1, std::vector<float>(parameters), std::vector<float>{0});
-    Commons commons{.summary = encode_summary(row, job.model.input, false)};
+    Commons commons{.summary = encode_summary({row, {}}, job.model.input, false)};
     TransportRegistry transports;
     register_tcp(transports);
 

@@ -52,6 +52,7 @@ MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {
 void Learner::on_event(WorkerEvent event) noexcept {
     switch (event) {
         case WorkerEvent::job_received:
+        case WorkerEvent::scoring_due:
         case WorkerEvent::training_due: break;  // `work` sees these in the state.
         case WorkerEvent::schema_received: return prepare();
         case WorkerEvent::task_dropped:

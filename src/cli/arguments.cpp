@@ -127,6 +127,12 @@ void add_worker(CLI::App& program) {
   fedling worker --connect tcp://leader.local:7070 --data kitchen.csv --key kitchen.key)");
     add_link(app, command.link, "This worker's key; needed but for loopback and serial");
     add_data(app, command.data)->required();
+    CLI::Option* const held_out =
+        app.add_option("--held-out", command.held_out.file, "Other rows, to score each model on")
+            ->type_name("FILE");
+    app.add_option("--held-out-labels", command.held_out.labels, "Their labels, if apart")
+        ->type_name("FILE")
+        ->needs(held_out);
     app.add_option("--shard", command.shard, "Take only the rows that simulate gives worker-I")
         ->type_name("I/N");
     app.add_option("--name", command.name, "By default the key's, the shard's or the host's")

@@ -58,6 +58,7 @@ void run(const LeaderCommand& command);
 struct WorkerCommand {
     LinkArguments link;
     DataArguments data;
+    DataArguments held_out;
     std::string shard;
     std::string name;
     std::vector<std::string> overrides;

@@ -50,11 +50,19 @@ void print_json(const Record& record) {
     write(stdout, record.indented_json());
 }
 
-std::string describe(const Evaluation& test) {
-    std::string text = fmt::format("test loss {:.4f}", test.loss);
+std::string describe(const Evaluation& test, std::string_view rows) {
+    std::string text = fmt::format("{} loss {:.4f}", rows, test.loss);
     if (test.accuracy) text += fmt::format(", accuracy {:.2f}%", 100 * *test.accuracy);
     if (test.rmse) text += fmt::format(", RMSE {:.5g}", *test.rmse);
     return text;
+}
+
+std::string describe(const HeldOutScores& scores) {
+    std::string text = describe(scores.all, "held-out");
+    if (scores.workers.size() == 1) return text;
+    const WorkerScore& worst = *std::ranges::max_element(
+        scores.workers, {}, [](const WorkerScore& one) { return one.score.loss; });
+    return fmt::format("{} (worst {:.4f}, at {})", text, worst.score.loss, in_quotes(worst.worker));
 }
 
 void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory) {

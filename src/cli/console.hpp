@@ -18,7 +18,9 @@ void print_notes(std::span<const std::string> notes);
 void print_json(const Record& record);
 
 /// Such as "test loss 0.1234, accuracy 96.50%".
-[[nodiscard]] std::string describe(const Evaluation& test);
+[[nodiscard]] std::string describe(const Evaluation& test, std::string_view rows = "test");
+/// The score over all the workers, and the worker on whose rows the model does worst.
+[[nodiscard]] std::string describe(const HeldOutScores& scores);
 
 /// The last lines of a run: its score, if it has one, and where its model is.
 void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory);

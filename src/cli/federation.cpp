@@ -44,6 +44,16 @@ void check_model_path(const std::string& file, bool overwrite) {
     }
 }
 
+/// A line for each worker, unless they are too many to read.
+void print_scores(const HeldOutScores& scores) {
+    constexpr std::size_t most_listed = 20;
+    if (scores.workers.size() > most_listed) return print_result(describe(scores));
+    for (const WorkerScore& one : scores.workers) {
+        print_result(fmt::format("{}: {} on {}", one.worker, describe(one.score, "held-out"),
+                                 counted(one.score.examples, "row")));
+    }
+}
+
 /// Shows a federation's rounds and messages, and then its result.
 class RoundDisplay {
 public:
@@ -58,6 +68,7 @@ public:
             std::string status = fmt::format("loss {:.4f}", report.train_loss);
             if (report.test) status += ", " + describe(*report.test);
             status += fmt::format(" ({} of {})", report.updates, counted(report.chosen, "worker"));
+            if (report.held_out) status += "; before it, " + describe(*report.held_out);
             progress_->finish_step(report.round, status);
         };
     }
@@ -67,6 +78,7 @@ public:
         print_result(fmt::format("trained {} in {}",
                                  counted(result.model.parameters().size(), "parameter"),
                                  counted(job.federation.rounds, "round")));
+        if (result.held_out) print_scores(*result.held_out);
         print_outcome(result.test, out);
     }
 
@@ -112,7 +124,9 @@ void run(const WorkerCommand& command) {
     std::optional<Progress> progress;  // The leader says how many rounds there are.
     const auto on_round = [&](const WorkerReport& report) {
         if (!progress) progress.emplace("round", report.rounds);
-        progress->finish_step(report.round, fmt::format("loss {:.4f}", report.train_loss));
+        std::string status = fmt::format("loss {:.4f}", report.train_loss);
+        if (report.held_out) status += "; before it, " + describe(*report.held_out, "held-out");
+        progress->finish_step(report.round, status);
     };
     const auto log = [&](const std::string& line) {
         progress ? progress->message(line) : print_message(line);
@@ -128,11 +142,17 @@ void run(const WorkerCommand& command) {
                           .on_round = on_round,
                           .log = log};
     if (!command.shard.empty()) options.shard = parse_shard(command.shard);
+    if (!command.held_out.file.empty()) {
+        options.held_out = DataFile{command.held_out.file, command.held_out.labels};
+    }
     const TransportRegistry transports = all_transports();
-    const Model model =
-        Worker(DataFile{command.data.file, command.data.labels}, transports, options).run();
+    Worker worker(DataFile{command.data.file, command.data.labels}, transports, options);
+    const Model model = worker.run();
     progress.reset();
     print_result("the run is over, and this worker has received the final model");
+    if (const auto score = worker.final_score()) {
+        print_result(describe(*score, "held-out") + " on " + counted(score->examples, "row"));
+    }
     if (command.out.empty()) return;
     model.save(command.out);
     print_result("saved " + command.out);

@@ -218,6 +218,20 @@ Split split_last(const Dataset& data, double fraction) {
     return {data.subset(std::move(train)), data.subset(std::move(test))};
 }
 
+Split split_random(const Dataset& data, double fraction, std::uint64_t seed) {
+    if (std::isnan(fraction) || fraction < 0 || fraction >= 1) {
+        throw InputError({"", "federation.held_out", "must be from 0 to below 1", "try 0.2"});
+    }
+    if (fraction == 0 || data.empty()) return {data, {}};
+    Random random(derive_seed(seed, "held out"));
+    Rows train = shuffled(data.size(), random);
+    const long count = std::min<long>(std::lround(fraction * data.size()), data.size() - 1);
+    Rows test(train.end() - count, train.end());
+    train.resize(train.size() - test.size());
+    std::ranges::sort(train);
+    return {data.subset(std::move(train)), data.subset(std::move(test))};
+}
+
 Split split_by_column(const Dataset& data, const std::string& column,
                       const std::vector<std::string>& values) {
     const Categories& group = group_named(data, column, "data.test");

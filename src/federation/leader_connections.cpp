@@ -105,7 +105,8 @@ bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes pay
         return type == MessageType::hello && on_hello(connection, payload);
     }
     if (type != MessageType::data && type != MessageType::end) {
-        return dispatch<message::Goodbye, message::Heartbeat, message::Summary, message::Update>(
+        return dispatch<message::Goodbye, message::Heartbeat, message::Summary, message::Update,
+                        message::Score, message::Rows>(
             type, payload, [&](const auto& message) { return on_message(connection, message); });
     }
     const bool ends = type == MessageType::end;

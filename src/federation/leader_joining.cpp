@@ -162,7 +162,8 @@ void LeaderProtocol::announce_joined(ConnectionId connection) noexcept {
                         .worker = hello.name.text(),
                         .connection = connection,
                         .rows = hello.rows,
-                        .memory_bytes = hello.memory_bytes});
+                        .memory_bytes = hello.memory_bytes,
+                        .returning = hello.agreement != 0});
 }
 
 void LeaderProtocol::admit(ConnectionId connection) noexcept {
@@ -208,6 +209,10 @@ std::uint32_t LeaderProtocol::max_classes() const noexcept {
     if (config_.expected.targets > 0) return 0;
     const std::uint32_t outputs = measure(config_.architecture)->output.values();
     return std::clamp<std::uint32_t>(outputs, 2, limits::classes);
+}
+
+void LeaderProtocol::stop_gathering() noexcept {
+    if (phase_ == Phase::gathering && gathered_ >= round_.fewest_workers()) phase_ = Phase::pooling;
 }
 
 std::size_t LeaderProtocol::pool_bytes() const noexcept {

@@ -26,21 +26,54 @@ void LeaderProtocol::next_round() noexcept {
     drive();
 }
 
+void LeaderProtocol::lead(const message::Task& task) noexcept {
+    FEDLING_ASSERT(phase_ == Phase::between_rounds);
+    const std::uint32_t number = std::max<std::uint32_t>(task.round, 1);
+    rounds_done_ = task.is_final ? number : number - 1;
+    config_.federation.rounds = task.is_final ? number : std::max(task.rounds, number);
+    next_round();
+}
+
+void LeaderProtocol::cancel_round() noexcept {
+    if (phase_ <= Phase::between_rounds || ended()) return;
+    phase_ = Phase::between_rounds;
+    for (const Candidate& worker : round_.chosen()) {
+        uploads_.discard(worker.id);
+        if (!round_.awaited(worker.id)) continue;
+        write_off(worker.id);
+        if (const auto connection = admitted_on(worker.id)) {
+            outbox(*connection).send_dismiss({handouts_.task.id, Rejection::round_over});
+        }
+    }
+}
+
+bool LeaderProtocol::is_present(WorkerId worker) const noexcept {
+    return roster_[worker].status == Member::Status::active && admitted_on(worker);
+}
+
+std::uint32_t LeaderProtocol::present() const noexcept {
+    const auto workers = roster_.by_name();
+    return static_cast<std::uint32_t>(std::count_if(
+        workers.begin(), workers.end(), [&](WorkerId worker) { return is_present(worker); }));
+}
+
 void LeaderProtocol::attempt_round() noexcept {
     std::uint32_t present = 0;
     std::uint32_t possible = 0;
+    bool any_barred = false;
     for (const WorkerId worker : roster_.by_name()) {
-        if (roster_[worker].status == Member::Status::applying ||
-            round_.barred(worker, rounds_done_ + 1)) {
-            continue;
+        if (round_.barred(worker, rounds_done_ + 1)) {
+            any_barred = true;
+        } else if (roster_[worker].status != Member::Status::applying) {
+            ++possible;
+            if (is_present(worker)) ++present;
         }
-        ++possible;
-        if (admitted_on(worker)) ++present;
     }
     if (present >= round_.fewest_workers()) {
         begin_round();
-    } else if (possible < round_.fewest_workers()) {
-        end_run(Phase::all_rejected, Parting::run_failed);
+    } else if (any_barred && possible < round_.fewest_workers()) {
+        phase_ = Phase::between_rounds;
+        if (!config_.relays) end_run(Phase::all_rejected, Parting::run_failed);
     } else if (std::exchange(phase_, Phase::below_quorum) != Phase::below_quorum) {
         observer_.on_event({.type = LeaderEvent::Type::below_quorum});
     }

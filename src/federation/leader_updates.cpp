@@ -11,6 +11,9 @@ namespace {
 /// Sending an update comes after any amount of receiving and training.
 constexpr std::uint64_t upload_progress = std::uint64_t{1} << 63;
 
+/// How many heartbeats may show work on a task other than receiving and training.
+constexpr std::uint64_t most_other_steps = 1U << 14;
+
 std::optional<Rejection> check_header(const message::Update& update, std::uint32_t rows) noexcept {
     if (update.form == message::Update::Form::diverged) return Rejection::diverged;
     if (update.examples == 0 || update.examples > rows || update.correct > update.examples) {
@@ -26,9 +29,40 @@ bool LeaderProtocol::on_message(ConnectionId connection,
                                 const message::Heartbeat& heartbeat) noexcept {
     const WorkerId worker = peers_[connection].worker;
     if (heartbeat.task == handouts_.task.id) {
-        const std::uint64_t most = max_encoded_bytes(model_.size()) +
-                                   std::uint64_t{roster_[worker].rows} * handouts_.job.local_epochs;
+        const std::uint64_t most =
+            max_encoded_bytes(model_.size()) +
+            std::uint64_t{roster_[worker].rows} * handouts_.job.local_epochs + most_other_steps;
         round_.note_progress(worker, std::min(heartbeat.progress, most));
+    }
+    return true;
+}
+
+bool LeaderProtocol::on_message(ConnectionId connection, const message::Score& score) noexcept {
+    const WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::admitted || score.examples == 0 || score.correct > score.examples) {
+        return false;
+    }
+    const bool wanted =
+        phase_ == Phase::farewell || round_.standing(peer.worker) == Round::Standing::working;
+    if (wanted && score.task == handouts_.task.id) {
+        observer_.on_event(
+            {.type = LeaderEvent::Type::scored, .worker = peer.hello.name.text(), .score = score});
+    }
+    return true;
+}
+
+bool LeaderProtocol::on_message(ConnectionId connection, const message::Rows& rows) noexcept {
+    const WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::admitted || rows.rows > limits::rows) return false;
+    Member& member = roster_[peer.worker];
+    observer_.on_event(
+        {.type = LeaderEvent::Type::rows_changed, .worker = member.name.text(), .rows = rows.rows});
+    if (rows.rows == 0) {
+        lapse(peer.worker);
+        member.lapsed_in = 0;  // Unlike one that was cut off, it must not be waited for.
+    } else {
+        member.status = Member::Status::active;
+        member.rows = rows.rows;
     }
     return true;
 }

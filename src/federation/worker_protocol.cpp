@@ -29,6 +29,7 @@ void WorkerProtocol::connect() noexcept {
     disconnect();
     connection_.stage = ended() ? Connection::Stage::over : Connection::Stage::open;
     connection_.hello_due = true;
+    connection_.rows_due = standing_by_;
 }
 
 void WorkerProtocol::disconnect() noexcept {
@@ -60,6 +61,8 @@ bool WorkerProtocol::queue_next() noexcept {
                            .rows = rows_,
                            .task = task_.id,
                            .model_bytes = static_cast<std::uint32_t>(decoder_.offset())});
+    } else if (std::exchange(link.score_due, false)) {
+        link.writer.send(score_);
     } else if (link.stage == Connection::Stage::parting) {
         link.writer.send(parting_);
         link.stage = Connection::Stage::over;
@@ -71,12 +74,16 @@ bool WorkerProtocol::queue_next() noexcept {
         link.writer.send(message::Summary{static_cast<std::uint32_t>(summary_.size())});
         link.writer.send_data(summary_);
         link.sending_body = true;
+    } else if (std::exchange(link.rows_due, false)) {
+        link.writer.send(message::Rows{standing_by_ ? 0 : rows_});
     } else if (std::exchange(link.update_due, false)) {
         link.writer.send(update_);
         link.sending_body = update_.form == message::Update::Form::weights;
         if (link.sending_body) link.encoder = WeightEncoder(parameters_, update_.offset);
     } else if (std::exchange(link.heartbeat_due, false)) {
-        link.writer.send(message::Heartbeat{task_.id, decoder_.offset() + samples_done_});
+        if (std::exchange(active_, false)) ++other_steps_;
+        const std::uint64_t work = samples_done_ + other_steps_;
+        link.writer.send(message::Heartbeat{task_.id, decoder_.offset() + work});
     } else {
         return false;
     }
@@ -128,6 +135,29 @@ void WorkerProtocol::report_progress(std::uint64_t samples_done) noexcept {
     if (state_ == State::training) samples_done_ = samples_done;
 }
 
+void WorkerProtocol::report_score(const message::Score& score) noexcept {
+    if (state_ != State::training && state_ != State::scoring) return;
+    score_ = score;
+    score_.task = task_.id;
+}
+
+void WorkerProtocol::report_rows(std::uint32_t rows) noexcept {
+    if (state_ < State::idle || ended()) return;
+    standing_by_ = rows == 0;
+    connection_.rows_due = true;
+    if (!standing_by_) {
+        rows_ = rows;
+    } else if (state_ == State::training) {
+        drop_task();
+    }
+}
+
+void WorkerProtocol::finish() noexcept {
+    if (state_ != State::scoring) return;
+    connection_.score_due = score_.examples > 0;
+    part({.reason = Parting::finished}, true);
+}
+
 void WorkerProtocol::finish_training(Trainer::State state, const Score& score) noexcept {
     if (state_ != State::training) return;
     state_ = State::answering;
@@ -152,6 +182,7 @@ void WorkerProtocol::answer() noexcept {
         update_.form = task_.send_at_once ? Form::weights : Form::offer;
     }
     update_.offset = 0;
+    connection_.score_due = score_.examples > 0;
     connection_.update_due = true;
 }
 
@@ -179,6 +210,9 @@ void WorkerProtocol::drop_task(std::optional<Rejection> why) noexcept {
     task_.id = 0;
     decoder_ = {};
     samples_done_ = 0;
+    other_steps_ = 0;
+    score_ = {};
+    connection_.score_due = false;
     rejection_ = why;
     host_.on_event(WorkerEvent::task_dropped);
 }
@@ -191,6 +225,8 @@ void WorkerProtocol::part(const message::Goodbye& why, bool tell_leader) noexcep
     if (connection_.stage == Connection::Stage::open) {
         connection_.stage = tell_leader ? Connection::Stage::parting : Connection::Stage::over;
     }
+    // Its score is not worth a new connection.
+    if (state_ == State::scoring) state_ = State::finished;
     if (!ended() && !is_passing(why.reason)) {
         drop_task();
         state_ = State::failed;

@@ -74,6 +74,8 @@ bool WorkerProtocol::on_message(const message::Job& job) noexcept {
     stop_sending();
     state_ = State::joining;
     agreement_ = 0;
+    standing_by_ = false;
+    connection_.rows_due = false;
     job_ = job;
     layers_ = {};
     parameters_ = {};
@@ -141,8 +143,8 @@ void WorkerProtocol::accept_model() noexcept {
     if (state_ == State::answering) {
         answer();
     } else if (state_ == State::downloading && task_.is_final) {
-        state_ = State::finished;
-        part({.reason = Parting::finished}, true);
+        state_ = State::scoring;
+        host_.scores_final_model() ? host_.on_event(WorkerEvent::scoring_due) : finish();
     } else if (state_ == State::downloading) {
         state_ = State::training;
         host_.on_event(WorkerEvent::training_due);

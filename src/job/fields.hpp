@@ -22,6 +22,7 @@ struct Recipe {
     std::vector<std::string> test_values;
     double test_fraction = 0;
     Partition partition;
+    double held_out = 0;
 };
 
 [[nodiscard]] Recipe recipe_of(const Job& job);

@@ -98,7 +98,8 @@ Recipe recipe_of(const Job& job) {
             .test_column = data.test.column,
             .test_values = data.test.values,
             .test_fraction = data.test.last_fraction,
-            .partition = job.federation.partition};
+            .partition = job.federation.partition,
+            .held_out = job.federation.held_out};
 }
 
 ReadRules read_rules(const Recipe& recipe) {

@@ -71,21 +71,37 @@ Recipe parse_recipe(std::string_view text) {
     return recipe;
 }
 
-Dataset select_rows(Recipe recipe, const Dataset& data, std::optional<Shard> shard) {
+/// A worker's training rows, and the test slice if the whole of `data` is that worker's.
+Split select_rows(Recipe recipe, const Dataset& data, std::optional<Shard> shard) {
     // A device's own file may lack the column that tells apart the devices in a pooled one.
     const auto& groups = data.table().groups;
     if (!shard && std::ranges::count(groups, recipe.test_column, &Categories::column) == 0) {
         recipe.test_column.clear();
     }
-    Dataset train = cut_test_slice(recipe, data).train;
-    require_training_rows(train, data);
-    if (!shard || recipe.partition.type == PartitionType::files) return train;
+    Split split = cut_test_slice(recipe, data);
+    require_training_rows(split.train, data);
+    if (!shard || recipe.partition.type == PartitionType::files) return split;
     if (shard->index >= shard->count) {
         throw InputError(
             {.cause = fmt::format("there is no shard {} of {}", shard->index, shard->count),
              .fix = "number the shards from 0"});
     }
-    return partition(train, recipe.partition, shard->count, recipe.seed)[shard->index];
+    return {partition(split.train, recipe.partition, shard->count, recipe.seed)[shard->index], {}};
+}
+
+Dataset read_held_out(const HeldOutRows& rows, ReadRules rules) {
+    const auto* const file = std::get_if<DataFile>(&rows);
+    if (file == nullptr) return std::get<Dataset>(rows);
+    rules.purpose = Purpose::testing;
+    return read_dataset(*file, rules);
+}
+
+Split hold_out(const Recipe& recipe, const Split& rows, const Dataset& own) {
+    if (own.empty()) {
+        return recipe.held_out == 0 ? rows : split_random(rows.train, recipe.held_out, recipe.seed);
+    }
+    if (recipe.task == Task::regression) check_targets(own, recipe.loss);
+    return {rows.train, own};
 }
 
 }  // namespace
@@ -140,16 +156,34 @@ ReadRules recipe_rules(std::string_view recipe) {
     return read_rules(parse_recipe(recipe));
 }
 
-Dataset load_worker_data(std::string_view recipe, const DataFile& source,
-                         std::optional<Shard> shard, const std::vector<std::string>& overrides) {
+Split load_worker_data(std::string_view recipe, const DataFile& source, std::optional<Shard> shard,
+                       const std::vector<std::string>& overrides, const HeldOutRows& held_out) {
     const Recipe parsed = parse_recipe(recipe);
-    const Dataset data = read_dataset(source, with_overrides(read_rules(parsed), overrides));
-    return select_rows(parsed, data, shard);
+    const ReadRules rules = with_overrides(read_rules(parsed), overrides);
+    const Split rows = select_rows(parsed, read_dataset(source, rules), shard);
+    return hold_out(parsed, rows, read_held_out(held_out, rules));
 }
 
-Dataset select_worker_data(std::string_view recipe, const Dataset& data,
-                           std::optional<Shard> shard) {
-    return select_rows(parse_recipe(recipe), data, shard);
+Split select_worker_data(std::string_view recipe, const Dataset& data, std::optional<Shard> shard,
+                         const HeldOutRows& held_out) {
+    const Recipe parsed = parse_recipe(recipe);
+    const Split rows = select_rows(parsed, data, shard);
+    return hold_out(parsed, rows, read_held_out(held_out, read_rules(parsed)));
+}
+
+std::vector<Split> share_among_workers(const Job& job, const Split& data) {
+    const Recipe recipe = recipe_of(job);
+    std::vector<std::vector<std::uint32_t>> slices(data.train.table().origins.size() + 1);
+    if (job.data.test.is_slice() && recipe.partition.type == PartitionType::files) {
+        for (std::uint32_t row = 0; row < data.test.size(); ++row) {
+            slices[data.test.origin_of(row)].push_back(row);
+        }
+    }
+    std::vector<Split> shares;
+    for (const Dataset& part : partition(job, data.train)) {
+        shares.push_back(hold_out(recipe, {part, data.test.subset(slices[part.origin_of(0)])}, {}));
+    }
+    return shares;
 }
 
 }  // namespace fedling

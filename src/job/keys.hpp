@@ -165,6 +165,7 @@ void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("worker_timeout", federation.worker_timeout);
     visit("abandon_after", federation.abandon_after);
     visit("partition", federation.partition);
+    visit("held_out", federation.held_out);
 }
 
 void fields(auto& visit, Is<Job> auto& job) {
@@ -187,6 +188,7 @@ void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit("test_values", recipe.test_values);
     visit("test_fraction", recipe.test_fraction);
     visit("partition", recipe.partition);
+    visit("held_out", recipe.held_out);
 }
 
 }  // namespace fedling::keys

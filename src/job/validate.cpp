@@ -79,6 +79,8 @@ public:
         within("federation.round_deadline", federation.round_deadline, 0, most_seconds);
         within("federation.worker_timeout", federation.worker_timeout, 0.001, most_seconds);
         within("federation.abandon_after", federation.abandon_after, 0.001, most_seconds);
+        require(federation.held_out >= 0 && federation.held_out < 1, "federation.held_out",
+                "must be at least 0 and below 1", "use 0.2 for a fifth of each worker's rows");
 
         const Partition& partition = federation.partition;
         within("federation.partition.per_worker", partition.per_worker, 1, limits::rows);

@@ -13,6 +13,7 @@
 #include <fedling/support/thread_pool.hpp>
 
 #include "runtime/exchange.hpp"
+#include "runtime/held_out.hpp"
 #include "runtime/leader_run.hpp"
 #include "runtime/parting_words.hpp"
 
@@ -36,6 +37,7 @@ struct SharedMemory final : WorkerHost {
         }
     }
     void on_event(WorkerEvent /*event*/) noexcept override {}
+    [[nodiscard]] bool scores_final_model() const noexcept override { return true; }
 
     Buffer layers;
     Buffer schema;
@@ -44,14 +46,14 @@ struct SharedMemory final : WorkerHost {
 
 class Simulation {
 public:
-    Simulation(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,
+    Simulation(const Job& job, const std::vector<Split>& shards, const Dataset& test,
                const FederationOptions& options)
         : job_(job),
           shards_(shards),
           pool_(options.threads),
           run_(job, {.options = options,
                      .test = test,
-                     .own_rows = shards.front(),
+                     .own_rows = shards.front().train,
                      .simulated = true,
                      .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
                      .executor = &pool_}) {
@@ -61,7 +63,7 @@ public:
     }
 
     TrainResult run() {
-        for (const Dataset& shard : shards_) join(shard);
+        for (const Split& shard : shards_) join(shard);
         run_.settle_schema();
         while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
         while (leader().phase() == LeaderProtocol::Phase::between_rounds) {
@@ -89,13 +91,13 @@ private:
         run_.check();
         if (!workers_[index].ended()) return;
         Diagnosis why = describe(workers_[index].parting());
-        why.file = shards_[index].file();
+        why.file = shards_[index].train.file();
         why.place = workers_[index].name();
         throw InputError(why);
     }
 
     /// Connections are numbered in order, so a worker's index is also its connection's.
-    void join(const Dataset& shard) {
+    void join(const Split& shard) {
         const ConnectionId index = *leader().connect({});
         WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
         worker.connect();
@@ -128,15 +130,24 @@ private:
             WorkerProtocol& worker = workers_[index];
             while (worker.state() == WorkerProtocol::State::training) {
                 lock.unlock();
-                const DatasetSource samples(shards_[index], run_.schema(), job_.model.input,
-                                            plan_.outputs);
+                const message::Score held_out = score(index, bench);
+                const DatasetSource samples = samples_of(shards_[index].train);
                 LocalTraining training(worker.assignment(), plan_, worker.parameters(),
                                        bench.arena.bytes(), samples, &pool_);
                 Trainer::State state = Trainer::State::running;
                 while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
                 lock.lock();
+                worker.report_score(held_out);
                 worker.finish_training(state, training.score());
                 memory_.bench = &bench;
+                talk(index);
+            }
+            if (worker.state() == WorkerProtocol::State::scoring) {
+                lock.unlock();
+                const message::Score held_out = score(index, bench);
+                lock.lock();
+                worker.report_score(held_out);
+                worker.finish();
                 talk(index);
             }
             benches_.push_back(std::move(bench));
@@ -144,6 +155,17 @@ private:
             const std::scoped_lock lock(mutex_);
             error_ = std::current_exception();
         }
+    }
+
+    [[nodiscard]] DatasetSource samples_of(const Dataset& rows) const {
+        return {rows, run_.schema(), job_.model.input, plan_.outputs};
+    }
+
+    /// It has no examples, and so is not sent, if the worker holds out no rows.
+    message::Score score(ConnectionId index, const Bench& bench) {
+        if (shards_[index].test.empty()) return {};
+        return message_of(score_held_out(plan_, workers_[index].parameters(), bench.arena.bytes(),
+                                         samples_of(shards_[index].test), run_.schema(), &pool_));
     }
 
     Bench take_bench() {
@@ -156,7 +178,7 @@ private:
     }
 
     const Job& job_;
-    const std::vector<Dataset>& shards_;
+    const std::vector<Split>& shards_;
     ThreadPool pool_;
     LeaderRun run_;
     Plan plan_;
@@ -170,7 +192,7 @@ private:
 };
 
 TrainResult simulate_split(const Job& job, const Split& data, const FederationOptions& options) {
-    return simulate(job, partition(job, data.train), data.test, options);
+    return Simulation(job, share_among_workers(job, data), data.test, options).run();
 }
 
 }  // namespace
@@ -190,7 +212,12 @@ TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const D
     Job sized = job;
     sized.federation.workers = static_cast<std::uint32_t>(shards.size());
     validate(sized);
-    return Simulation(sized, shards, test, options).run();
+    std::vector<Split> shares;
+    shares.reserve(shards.size());
+    for (const Dataset& shard : shards) {
+        shares.push_back(split_random(shard, job.federation.held_out, job.seed));
+    }
+    return Simulation(sized, shares, test, options).run();
 }
 
 }  // namespace fedling

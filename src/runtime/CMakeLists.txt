@@ -1,8 +1,10 @@
-target_sources(fedling_fedling PRIVATE model.cpp predictions.cpp run_directory.cpp train.cpp)
+target_sources(fedling_fedling PRIVATE
+  evaluation.cpp model.cpp predictions.cpp run_directory.cpp train.cpp)
 target_sources(fedling_fedling PRIVATE
   debug_lines.cpp descriptor_connection.cpp event_loop.cpp key.cpp keyring.cpp link_wording.cpp
   network.cpp peer.cpp private_file.cpp pump.cpp site.cpp transport.cpp url.cpp)
 target_sources(fedling_fedling PRIVATE
   background.cpp checkpoint.cpp leader.cpp leader_log.cpp leader_run.cpp parting_words.cpp resume.cpp
   schema_bytes.cpp spool_file.cpp spool_store.cpp worker.cpp worker_driver.cpp)
+target_sources(fedling_fedling PRIVATE held_out.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

@@ -56,6 +56,9 @@ std::string describe(const LeaderEvent& event, const LeaderProtocol& leader,
         case LeaderEvent::Type::lapsed:
             return fmt::format("{} has been away for {}; going on without it", who,
                                in_seconds(settings.worker_timeout));
+        case LeaderEvent::Type::rows_changed:
+            if (event.rows == 0) return who + " has nothing to train on; going on without it";
+            return fmt::format("{} now has {}", who, counted(event.rows, "row"));
         case LeaderEvent::Type::update_rejected:
             return fmt::format("round {}: the update of {} was refused: {}", round, who,
                                describe(event.rejection));

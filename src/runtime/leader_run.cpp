@@ -24,6 +24,7 @@ Record metrics_of(const RoundReport& report) {
                 {"train_loss", report.train_loss}};
     if (report.train_accuracy) line.add("train_accuracy", *report.train_accuracy);
     if (report.test) line.add(report.test->record());
+    if (report.held_out) line.add(report.held_out->record());
     line.add("rejected_updates", report.rejected_updates);
     std::vector<Record> rejected;
     rejected.reserve(report.rejected.size());
@@ -175,6 +176,7 @@ LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
                                  .updates = result.updates,
                                  .examples = result.examples,
                                  .train_loss = result.loss_sum / examples,
+                                 .held_out = scores_.take(rules_.task),
                                  .rejected_updates = rejections.count,
                                  .rejected = std::move(rejections.first),
                                  .bytes_up = so_far.bytes_up,
@@ -227,6 +229,8 @@ TrainResult LeaderRun::finish(Traffic traffic) {
     if (!latest_test_ && !setup_.test.empty()) {
         latest_test_ = model.evaluate(setup_.test, setup_.executor);
     }
+    std::optional<HeldOutScores> held_out = scores_.take(rules_.task);
+    if (!latest_test_ && held_out) latest_test_ = held_out->all;
     const std::vector<Checkpoint::Member> members = members_of(protocol_.roster());
     std::uint64_t rows = 0;
     for (const Checkpoint::Member& member : members) rows += member.rows;
@@ -238,13 +242,15 @@ TrainResult LeaderRun::finish(Traffic traffic) {
                  {"bytes_up", total.bytes_up},
                  {"bytes_down", total.bytes_down},
                  {"seconds", total.seconds}});
+    if (held_out) summary.add(held_out->record());
     if (!notes().empty()) summary.add("notes", notes());
     if (directory_) directory_->finish(model, summary);
-    return {std::move(model), latest_test_, std::move(summary)};
+    return {std::move(model), latest_test_, std::move(summary), std::move(held_out)};
 }
 
 void LeaderRun::on_event(const LeaderEvent& event) noexcept {
     try {
+        if (event.type == LeaderEvent::Type::scored) return scores_.add(event.worker, event.score);
         if (event.type == LeaderEvent::Type::update_rejected) {
             // A worker that sends nothing but bad updates must not fill the memory or the log.
             constexpr std::uint64_t most_listed = 100;

@@ -8,6 +8,8 @@
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
 
+#include "runtime/evaluation.hpp"
+
 namespace fedling {
 namespace {
 
@@ -19,9 +21,7 @@ public:
           arena_(plan_.arena_bytes),
           predictor_(plan_, model.parameters, arena_, executor) {}
 
-    [[nodiscard]] Score score(const SampleSource& samples, Loss loss) {
-        return predictor_.evaluate(samples, loss);
-    }
+    [[nodiscard]] Predictor& predictor() noexcept { return predictor_; }
 
     /// Before the targets' scaling is undone.
     [[nodiscard]] Predictions outputs(const SampleSource& samples) {
@@ -43,20 +43,6 @@ private:
     Predictor predictor_;
 };
 
-double rmse_of(const Predictions& outputs, const SampleSource& samples, const ModelFile& model) {
-    std::vector<float> scratch(model.model.input.values() + outputs.columns);
-    double sum = 0;
-    for (std::uint32_t row = 0; row < outputs.rows; ++row) {
-        const std::span<const float> targets = samples.read(row, scratch).targets;
-        for (std::size_t column = 0; column < targets.size(); ++column) {
-            const double error = (static_cast<double>(outputs[row][column]) - targets[column]) /
-                                 scaling_of(model.schema.target_scalings, column).factor;
-            sum += error * error;
-        }
-    }
-    return std::sqrt(sum / static_cast<double>(outputs.values.size()));
-}
-
 ModelFile contents_of(const Job& job, Schema schema, std::vector<float> parameters) {
     const JobData& data = job.data;
     // Names hold in a file whose columns are in another order; numbers and "the last" do not.
@@ -69,13 +55,6 @@ ModelFile contents_of(const Job& job, Schema schema, std::vector<float> paramete
 }
 
 }  // namespace
-
-Record Evaluation::record() const {
-    Record result{{"test_examples", examples}, {"test_loss", loss}};
-    if (accuracy) result.add("test_accuracy", *accuracy);
-    if (rmse) result.add("test_rmse", *rmse);
-    return result;
-}
 
 Model::Model(ModelFile contents)
     : contents_(std::move(contents)), outputs_(validate(contents_).output.values()) {}
@@ -136,14 +115,7 @@ Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     const DatasetSource samples(data, schema(), contents_.model.input, outputs_);
     check_targets(data, contents_.loss);
     Inference inference(contents_, data.size(), executor);
-    const Score score = inference.score(samples, contents_.loss);
-    Evaluation result{.examples = score.samples, .loss = score.loss()};
-    if (schema().classes.empty()) {
-        result.rmse = rmse_of(inference.outputs(samples), samples, contents_);
-    } else {
-        result.accuracy = score.accuracy();
-    }
-    return result;
+    return fedling::evaluate(inference.predictor(), samples, contents_.loss, schema());
 }
 
 }  // namespace fedling

@@ -1,7 +1,12 @@
 #include "runtime/schema_bytes.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include <fmt/core.h>
 
+#include <fedling/spec/class_order.hpp>
 #include <fedling/spec/limits.hpp>
 #include <fedling/support/text.hpp>
 
@@ -61,13 +66,21 @@ LabelStore::LabelStore(const std::vector<std::string>& labels, const std::string
     });
 }
 
-std::vector<std::byte> encode_summary(const Dataset& data, Shape input, bool with_moments) {
+std::vector<std::byte> encode_summary(const Split& rows, Shape input, bool with_moments) {
+    const Dataset& data = rows.train;
     if (data.empty() || (!data.has_labels() && data.table().target_count == 0)) {
         throw InputError(
             {.file = data.file(), .cause = "has no rows with labels or targets to train on"});
     }
     check_shape(data, input);
-    const DataSummary summary = summarize(data, with_moments);
+    DataSummary summary = summarize(data, with_moments);
+    if (!rows.test.empty()) {
+        check_shape(rows.test, input);
+        // The model must have an output for a class that only the held-out rows have.
+        const std::vector<std::string> trained = std::exchange(summary.classes, {});
+        std::ranges::set_union(trained, summarize(rows.test, false).classes,
+                               std::back_inserter(summary.classes), class_precedes);
+    }
     std::vector<Moments> moments = summary.feature_moments;
     moments.insert(moments.end(), summary.target_moments.begin(), summary.target_moments.end());
     const SummaryView view{

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <fedling/data/partition.hpp>
 #include <fedling/data/schema.hpp>
 #include <fedling/spec/schema_form.hpp>
 
@@ -33,8 +34,8 @@ private:
     std::vector<std::byte> entries_;
 };
 
-/// What a worker tells its leader. Throws InputError if `data` cannot train a model for `input`.
-[[nodiscard]] std::vector<std::byte> encode_summary(const Dataset& data, Shape input,
+/// What a worker tells its leader. Throws InputError if `rows` cannot train a model for `input`.
+[[nodiscard]] std::vector<std::byte> encode_summary(const Split& rows, Shape input,
                                                     bool with_moments);
 [[nodiscard]] DataSummary decode_summary(const SummaryView& summary);
 

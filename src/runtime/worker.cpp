@@ -42,12 +42,22 @@ std::uint64_t digest_of(const Dataset& data) {
     return result;
 }
 
+/// The leader may be long in coming, and a slip in a path should not wait for it.
+void check_exists(const DataFile& source) {
+    for (const std::filesystem::path& path : {source.file, source.labels}) {
+        if (std::error_code error; path.empty() || std::filesystem::exists(path, error)) continue;
+        throw InputError(
+            {.file = path.string(), .cause = "does not exist", .fix = "check the path"});
+    }
+}
+
 /// Also checks the options.
 std::string choose_name(const WorkerOptions& options, const auto& data) {
     if (options.listen.empty() && options.connect.empty()) {
         throw InputError({.cause = "the worker has no way to reach its leader",
                           .fix = "give it a URL, such as --connect tcp://127.0.0.1:7070"});
     }
+    if (const auto* const file = std::get_if<DataFile>(&options.held_out)) check_exists(*file);
     std::string key_name = options.key ? options.key->name() : "";
     if (!key_name.empty() && !options.name.empty() && key_name != options.name) {
         throw InputError({.file = options.key->file().string(),
@@ -70,7 +80,7 @@ std::string choose_name(const WorkerOptions& options, const auto& data) {
 
 class Worker::State {
 public:
-    State(std::string name, std::function<Dataset(const std::string&)> load,
+    State(std::string name, std::function<Split(const std::string&)> load,
           const TransportRegistry& transports, const WorkerOptions& options)
         : pool_(options.threads),
           driver_(loop_, {.name = std::move(name),
@@ -91,6 +101,7 @@ public:
 
     [[nodiscard]] std::string name() { return std::string(protocol().name()); }
     [[nodiscard]] std::vector<std::string> listening() const { return network_.listening(); }
+    [[nodiscard]] std::optional<Evaluation> final_score() const { return driver_.final_score(); }
 
     Model run() {
         std::exception_ptr error;
@@ -177,23 +188,17 @@ private:
 
 Worker::Worker(Dataset data, const TransportRegistry& transports, const WorkerOptions& options) {
     std::string name = choose_name(options, data);
-    auto load = [data = std::move(data), shard = options.shard](const std::string& recipe) {
-        return select_worker_data(recipe, data, shard);
+    auto load = [data = std::move(data), options](const std::string& recipe) {
+        return select_worker_data(recipe, data, options.shard, options.held_out);
     };
     state_ = std::make_unique<State>(std::move(name), std::move(load), transports, options);
 }
 
 Worker::Worker(DataFile source, const TransportRegistry& transports, const WorkerOptions& options) {
-    // The leader may be long in coming, and a slip in a path should not wait for it.
-    for (const std::filesystem::path& path : {source.file, source.labels}) {
-        if (std::error_code error; path.empty() || std::filesystem::exists(path, error)) continue;
-        throw InputError(
-            {.file = path.string(), .cause = "does not exist", .fix = "check the path"});
-    }
+    check_exists(source);
     std::string name = choose_name(options, source);
-    auto load = [source = std::move(source), shard = options.shard,
-                 overrides = options.overrides](const std::string& recipe) {
-        return load_worker_data(recipe, source, shard, overrides);
+    auto load = [source = std::move(source), options](const std::string& recipe) {
+        return load_worker_data(recipe, source, options.shard, options.overrides, options.held_out);
     };
     state_ = std::make_unique<State>(std::move(name), std::move(load), transports, options);
 }
@@ -210,6 +215,10 @@ std::vector<std::string> Worker::listening() const {
 
 Model Worker::run() {
     return state_->run();
+}
+
+std::optional<Evaluation> Worker::final_score() const {
+    return state_->final_score();
 }
 
 void Worker::stop() {

@@ -7,6 +7,7 @@
 
 #include <fedling/support/text.hpp>
 
+#include "runtime/held_out.hpp"
 #include "runtime/parting_words.hpp"
 #include "runtime/schema_bytes.hpp"
 
@@ -16,11 +17,12 @@ namespace {
 struct Outcome {
     Trainer::State state = Trainer::State::running;
     Score score;
+    std::optional<Evaluation> held_out;
 };
 
 /// Trains in slices of a few milliseconds, however large the model, so that it can be stopped.
-Outcome train_in_slices(LocalTraining& training, const std::stop_token& stop,
-                        std::atomic<std::uint32_t>& samples) {
+Trainer::State train_in_slices(LocalTraining& training, const std::stop_token& stop,
+                               std::atomic<std::uint32_t>& samples) {
     constexpr Milliseconds slice_time = 4;
     Trainer::State state = Trainer::State::running;
     for (std::uint32_t budget = 16; state == Trainer::State::running && !stop.stop_requested();) {
@@ -30,7 +32,7 @@ Outcome train_in_slices(LocalTraining& training, const std::stop_token& stop,
         samples += static_cast<std::uint32_t>(training.samples_done() - before);
         if (EventLoop::now() - start < slice_time && budget < 1U << 16) budget *= 2;
     }
-    return {state, training.score()};
+    return state;
 }
 
 }  // namespace
@@ -47,6 +49,7 @@ WorkerDriver::WorkerDriver(EventLoop& loop, Setup setup)
 void WorkerDriver::tick() {
     samples_done_ += unreported_samples_.exchange(0);
     protocol_.report_progress(samples_done_);
+    if (is_scoring_) protocol_.report_activity();
     protocol_.advance(EventLoop::now());
     timer_.set(protocol_.deadline());
     setup_.changed();
@@ -77,6 +80,7 @@ void WorkerDriver::on_event(WorkerEvent event) noexcept {
                 return describe_data();
             case WorkerEvent::schema_received: return prepare_samples();
             case WorkerEvent::training_due: return train();
+            case WorkerEvent::scoring_due: return score_final_model();
             case WorkerEvent::task_dropped:
                 trainer_.cancel();
                 if (!protocol_.rejection()) return;
@@ -85,7 +89,7 @@ void WorkerDriver::on_event(WorkerEvent event) noexcept {
             case WorkerEvent::interrupted:
                 return log(fmt::format("lost the leader, and waiting for it: {}",
                                        describe(protocol_.parting()).cause));
-            case WorkerEvent::ended: return;
+            case WorkerEvent::ended: return trainer_.cancel();
         }
     } catch (...) {
         fail(std::current_exception());
@@ -128,7 +132,7 @@ void WorkerDriver::describe_data() {
             fail(error);
         } else {
             rows_ = std::move(*rows);
-            for (const std::string& note : rows_->data.notes()) {
+            for (const std::string& note : notes_of(rows_->data)) {
                 if (!loaded) log(note);
             }
             const bool current = rows_->recipe == recipe_ && job.input == latest.input &&
@@ -140,10 +144,15 @@ void WorkerDriver::describe_data() {
 }
 
 void WorkerDriver::prepare_samples() {
-    samples_.emplace(rows_->data, decode_schema(protocol_.schema()), protocol_.job().input,
-                     plan_.outputs);
-    log(fmt::format("joined as {} with {}", in_quotes(setup_.name),
-                    counted(samples_->size(), "row")));
+    decoded_schema_ = decode_schema(protocol_.schema());
+    samples_.emplace(rows_->data.train, decoded_schema_, protocol_.job().input, plan_.outputs);
+    std::string rows = counted(samples_->size(), "row");
+    held_out_.reset();
+    if (!rows_->data.test.empty()) {
+        held_out_.emplace(rows_->data.test, decoded_schema_, protocol_.job().input, plan_.outputs);
+        rows += fmt::format(", and {} held out", held_out_->size());
+    }
+    log(fmt::format("joined as {} with {}", in_quotes(setup_.name), rows));
 }
 
 void WorkerDriver::train() {
@@ -152,24 +161,50 @@ void WorkerDriver::train() {
     const auto outcome = std::make_shared<Outcome>();
     const auto work = [this, outcome, assignment = protocol_.assignment(),
                        parameters = protocol_.parameters()](const std::stop_token& stop) {
+        outcome->held_out = score(parameters);
         LocalTraining training(assignment, plan_, parameters, arena_.bytes(), *samples_,
                                setup_.executor);
-        *outcome = train_in_slices(training, stop, unreported_samples_);
+        outcome->state = train_in_slices(training, stop, unreported_samples_);
+        outcome->score = training.score();
     };
-    trainer_.start(work, [this, outcome](const std::exception_ptr&) {
-        if (outcome->state == Trainer::State::finished) report(outcome->score);
+    trainer_.start(work, [this, outcome](const std::exception_ptr& error) {
+        if (error) fail(error);
+        if (outcome->state == Trainer::State::finished) report(outcome->score, outcome->held_out);
+        if (outcome->held_out) protocol_.report_score(message_of(*outcome->held_out));
         protocol_.finish_training(outcome->state, outcome->score);
         setup_.changed();
     });
 }
 
-void WorkerDriver::report(const Score& score) const {
+void WorkerDriver::score_final_model() {
+    const auto work = [this, parameters = protocol_.parameters()](const std::stop_token&) {
+        final_score_ = score(parameters);
+    };
+    trainer_.start(work, [this](const std::exception_ptr& error) {
+        if (!error) protocol_.report_score(message_of(*final_score_));
+        protocol_.finish();
+        setup_.changed();
+    });
+}
+
+/// Runs off the loop's thread.
+std::optional<Evaluation> WorkerDriver::score(std::span<const float> parameters) {
+    if (!held_out_) return std::nullopt;
+    is_scoring_ = true;
+    const Evaluation result = score_held_out(plan_, parameters, arena_.bytes(), *held_out_,
+                                             decoded_schema_, setup_.executor);
+    is_scoring_ = false;
+    return result;
+}
+
+void WorkerDriver::report(const Score& score, const std::optional<Evaluation>& held_out) const {
     if (!setup_.on_round) return;
     WorkerReport report{.round = protocol_.task().round,
                         .rounds = protocol_.task().rounds,
                         .examples = score.samples,
-                        .train_loss = score.loss()};
-    if (rows_->data.has_labels()) report.train_accuracy = score.accuracy();
+                        .train_loss = score.loss(),
+                        .held_out = held_out};
+    if (rows_->data.train.has_labels()) report.train_accuracy = score.accuracy();
     setup_.on_round(report);
 }
 

@@ -26,7 +26,7 @@ public:
         std::string name;
         std::size_t memory_bytes = 0;
         /// Gives the rows for a recipe. It is called off the loop's thread.
-        std::function<Dataset(const std::string& recipe)> load;
+        std::function<Split(const std::string& recipe)> load;
         Executor* executor = nullptr;
         std::function<void(const WorkerReport&)> on_round;
         Log log;
@@ -42,23 +42,29 @@ public:
     /// Once the protocol has ended: returns the final model, or throws the reason that there is
     /// none.
     [[nodiscard]] Model outcome() const;
+    [[nodiscard]] std::optional<Evaluation> final_score() const { return final_score_; }
 
 private:
     /// The rows for one recipe, and what the leader is told about them.
     struct Rows {
         std::string recipe;
-        Dataset data;
+        Split data;
         std::vector<std::byte> summary;
     };
 
     [[nodiscard]] MutableBytes provide(Use use, std::size_t bytes) noexcept override;
     void on_event(WorkerEvent event) noexcept override;
+    [[nodiscard]] bool scores_final_model() const noexcept override {
+        return held_out_.has_value();
+    }
 
     void plan();
     void describe_data();
     void prepare_samples();
     void train();
-    void report(const Score& score) const;
+    void score_final_model();
+    [[nodiscard]] std::optional<Evaluation> score(std::span<const float> parameters);
+    void report(const Score& score, const std::optional<Evaluation>& held_out) const;
     void tick();
     void fail(const std::exception_ptr& error) noexcept;
     void log(const std::string& line) const;
@@ -72,7 +78,11 @@ private:
     Buffer arena_;
     Plan plan_;
     std::optional<Rows> rows_;
+    Schema decoded_schema_;
     std::optional<DatasetSource> samples_;
+    std::optional<DatasetSource> held_out_;
+    std::optional<Evaluation> final_score_;
+    std::atomic<bool> is_scoring_ = false;
     std::atomic<std::uint32_t> unreported_samples_ = 0;
     std::uint64_t samples_done_ = 0;
     std::exception_ptr error_;

@@ -8,7 +8,8 @@ fedling_add_test(federation
   SOURCES fault_simulator.cpp faults_test.cpp messages_test.cpp refusals_test.cpp rounds_test.cpp
   LIBRARIES federation_rig)
 
-fedling_add_test(leader_and_worker SOURCES hosted_test.cpp library_guide_test.cpp
+fedling_add_test(leader_and_worker
+  SOURCES held_out_test.cpp hosted_test.cpp library_guide_test.cpp
   LIBRARIES fedling::tcp test_helpers Threads::Threads)
 
 if(TARGET fedling_program)

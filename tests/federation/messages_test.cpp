@@ -47,6 +47,8 @@ TEST(Messages, MatchTheVectors) {
                                             0xC1C2C3C4C5C6C7C8, 0, 48, 40, 0.5F});
     expect_vector("proceed", message::Proceed{task, 512});
     expect_vector("dismiss", message::Dismiss{task, Rejection::not_finite});
+    expect_vector("score", message::Score{task, 12, 9, 0.5F, 0});
+    expect_vector("rows", message::Rows{48});
 
     const std::array<float, 2> weights{1, -2.5F};
     EXPECT_EQ(text_of(framed_body(std::as_bytes(std::span(weights)))), documented("weights"));

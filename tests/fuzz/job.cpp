@@ -31,7 +31,7 @@ void read_override(const std::string& text) {
 void read_recipe(const std::string& text) {
     const Dataset data = parse_dataset({"rows.csv", "site,a,y\n1,0.5,0\n2,1,1\n1,2,0\n3,4,1\n"},
                                        std::nullopt, recipe_rules(text));
-    FEDLING_ASSERT(!select_worker_data(text, data, Shard{1, 2}).empty());
+    FEDLING_ASSERT(!select_worker_data(text, data, Shard{1, 2}).train.empty());
 }
 
 }  // namespace

@@ -200,10 +200,12 @@ TEST_F(JobRows, AWorkerTakesExactlyTheRowsThatASimulationGivesIt) {
             const std::vector<Dataset> parts = partition(job, data.train);
             EXPECT_THAT(data_recipe(job), testing::Not(HasSubstr("rows.csv")));
             for (std::uint32_t index = 0; index < 3; ++index) {
-                EXPECT_EQ(rows_of(load_worker_data(data_recipe(job), {file}, Shard{index, 3})),
-                          rows_of(parts[index]));
+                EXPECT_EQ(
+                    rows_of(load_worker_data(data_recipe(job), {file}, Shard{index, 3}).train),
+                    rows_of(parts[index]));
             }
-            EXPECT_EQ(rows_of(load_worker_data(data_recipe(job), {file})), rows_of(data.train));
+            EXPECT_EQ(rows_of(load_worker_data(data_recipe(job), {file}).train),
+                      rows_of(data.train));
             EXPECT_EQ(rows_of(load_test_set(job)), rows_of(data.test));
             EXPECT_EQ(data.train.size() + data.test.size(), 60);
         }
@@ -213,7 +215,8 @@ TEST_F(JobRows, AWorkerTakesExactlyTheRowsThatASimulationGivesIt) {
 TEST_F(JobRows, ADevicesOwnFileMayDifferFromThePooledOne) {
     const std::string own = folder.write("own.csv", "Y;A\nx;1,500\n");
     EXPECT_EQ(
-        rows_of(load_worker_data(data_recipe(job_with({by_site})), {own}, {}, {"data.decimal=,"})),
+        rows_of(load_worker_data(data_recipe(job_with({by_site})), {own}, {}, {"data.decimal=,"})
+                    .train),
         "1.5 = x; ");
 }
 
@@ -221,7 +224,8 @@ TEST_F(JobRows, ListedFeaturesFixTheOrderAndPassOverOtherColumns) {
     const std::string recipe =
         data_recipe(job_with({R"(data.features=["a", "b"])", "model.input=2"}));
     EXPECT_EQ(
-        rows_of(load_worker_data(recipe, {folder.write("own.csv", "b,note,y,a\n2,hi,x,1\n")})),
+        rows_of(
+            load_worker_data(recipe, {folder.write("own.csv", "b,note,y,a\n2,hi,x,1\n")}).train),
         "1 2 = x; ");
 }
 

@@ -44,6 +44,9 @@ struct Split {
 /// Tests on the last `fraction` of the rows of each file.
 [[nodiscard]] Split split_last(const Dataset& data, double fraction);
 
+/// Tests on a seeded sample of `fraction` of the rows, but leaves at least one to train on.
+[[nodiscard]] Split split_random(const Dataset& data, double fraction, std::uint64_t seed);
+
 /// Tests on the rows in which `column`, one of `ReadRules::groups`, has one of `values`.
 [[nodiscard]] Split split_by_column(const Dataset& data, const std::string& column,
                                     const std::vector<std::string>& values);

@@ -31,6 +31,9 @@ struct LeaderConfig {
     /// Lets workers send updates unasked, which saves a round trip. For a store that has room for
     /// every one that is urgent.
     bool send_at_once = false;
+    /// For a leader whose rounds come from another, through `lead`. A round in which too many
+    /// updates are rejected then just ends, with `rounds_done()` short of it.
+    bool relays = false;
 };
 
 struct LeaderEvent {
@@ -42,6 +45,8 @@ struct LeaderEvent {
         update_accepted,
         update_rejected,  ///< The round goes on.
         below_quorum,     ///< Too few workers are left, and the leader waits for more.
+        scored,           ///< A worker has scored this round's model. It may do so again.
+        rows_changed,     ///< To `rows`. With none, rounds go on without the worker.
     };
 
     Type type{};
@@ -49,9 +54,11 @@ struct LeaderEvent {
     std::optional<ConnectionId> connection;  ///< For `joined` and `parted`.
     std::uint32_t rows = 0;  ///< These two are for `joined`, as in `message::Hello`.
     std::uint64_t memory_bytes = 0;
+    bool returning = false;    ///< For `joined`: it has been admitted to a run before.
     message::Goodbye parting;  ///< For `parted`.
     bool by_worker = false;    ///< Whether that is the worker's own word.
     Rejection rejection{};     ///< For `update_rejected`.
+    message::Score score;      ///< For `scored`.
 };
 
 class LeaderObserver {
@@ -133,6 +140,12 @@ public:
     void begin(Bytes schema, std::uint32_t rounds_done = 0) noexcept;
     /// Starts the next round or, after the last, the farewell.
     void next_round() noexcept;
+    /// Goes on to `pooling` without waiting for the rest, if a quorum has gathered.
+    void stop_gathering() noexcept;
+    /// In place of `next_round`: hands out the model, as it now is, for another leader's task.
+    void lead(const message::Task& task) noexcept;
+    /// Goes back to `between_rounds`, and tells the workers that their round is over.
+    void cancel_round() noexcept;
     /// Ends the run early. After `Parting::stopped`, the workers wait for the leader to return.
     void stop(Parting reason) noexcept;
 
@@ -140,6 +153,8 @@ public:
     [[nodiscard]] bool ended() const noexcept { return phase_ >= Phase::finished; }
     [[nodiscard]] std::uint32_t rounds_done() const noexcept { return rounds_done_; }
     [[nodiscard]] std::uint32_t gathered() const noexcept { return gathered_; }
+    /// The workers that are connected and ready for a task.
+    [[nodiscard]] std::uint32_t present() const noexcept;
     [[nodiscard]] const Roster& roster() const noexcept { return roster_; }
     [[nodiscard]] const Round& round() const noexcept { return round_; }
     /// Of the round just finished.
@@ -191,10 +206,13 @@ private:
     void send_task(WorkerId worker) noexcept;
     void write_off(WorkerId worker) noexcept;
     void watch_round(Milliseconds time) noexcept;
+    [[nodiscard]] bool is_present(WorkerId worker) const noexcept;
     [[nodiscard]] std::optional<ConnectionId> admitted_on(WorkerId worker) const noexcept;
 
     // leader_updates.cpp
     bool on_message(ConnectionId connection, const message::Heartbeat& heartbeat) noexcept;
+    bool on_message(ConnectionId connection, const message::Score& score) noexcept;
+    bool on_message(ConnectionId connection, const message::Rows& rows) noexcept;
     bool on_message(ConnectionId connection, const message::Update& update) noexcept;
     [[nodiscard]] std::optional<Rejection> misdirected(
         WorkerId worker, const message::Update& update) const noexcept;

@@ -67,6 +67,8 @@ enum class MessageType : std::uint8_t {
     update,
     proceed,
     dismiss,
+    score,
+    rows,
 };
 
 namespace message {
@@ -103,7 +105,7 @@ struct Goodbye {
 struct Heartbeat {
     static constexpr MessageType type = MessageType::heartbeat;
     std::uint64_t task = 0;
-    std::uint64_t progress = 0;  ///< From a worker: bytes received plus samples trained.
+    std::uint64_t progress = 0;  ///< From a worker: bytes received, samples trained, other steps.
 
     static void fields(auto& m, auto visit) noexcept { visit(m.task, m.progress); }
 };
@@ -215,6 +217,28 @@ struct Dismiss {
     Rejection reason{};
 
     static void fields(auto& m, auto visit) noexcept { visit(m.task, m.reason); }
+};
+
+/// How a task's model, as it was sent, does on rows that the worker holds out of its training.
+struct Score {
+    static constexpr MessageType type = MessageType::score;
+    std::uint64_t task = 0;
+    std::uint32_t examples = 0;
+    std::uint32_t correct = 0;
+    float loss = 0;
+    float rmse = 0;  ///< For regression, in the targets' units.
+
+    static void fields(auto& m, auto visit) noexcept {
+        visit(m.task, m.examples, m.correct, m.loss, m.rmse);
+    }
+};
+
+/// The rows that a worker has from now on. With none, rounds go on without it.
+struct Rows {
+    static constexpr MessageType type = MessageType::rows;
+    std::uint32_t rows = 0;
+
+    static void fields(auto& m, auto visit) noexcept { visit(m.rows); }
 };
 
 template <typename Message>

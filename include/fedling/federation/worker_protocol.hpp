@@ -17,6 +17,7 @@ enum class WorkerEvent : std::uint8_t {
     job_received,     ///< Plan the training, then call `describe` or `leave`.
     schema_received,  ///< Prepare the samples with `schema()`.
     training_due,     ///< Train `parameters()` in place, then call `finish_training`.
+    scoring_due,      ///< The final model has come. Score it, then call `finish`.
     /// Stop touching the parameters before returning. `rejection()` says why, if the leader did.
     task_dropped,
     interrupted,  ///< The connection is over, and a new one is needed. See `parting()`.
@@ -35,6 +36,9 @@ public:
 
     virtual void on_event(WorkerEvent event) noexcept = 0;
 
+    /// Whether it wants `scoring_due`. Otherwise the worker ends as soon as it has the final model.
+    [[nodiscard]] virtual bool scores_final_model() const noexcept { return false; }
+
 protected:
     ~WorkerHost() = default;
 };
@@ -50,6 +54,7 @@ public:
         idle,
         downloading,
         training,
+        scoring,    ///< It has the final model, and waits for `finish`.
         answering,  ///< It holds its result, sent or not, in case the leader asks for it again.
         finished,   ///< `parameters()` are the final model.
         failed,
@@ -79,8 +84,17 @@ public:
     void describe(Bytes summary) noexcept;
     /// Shows the leader that a long training is alive.
     void report_progress(std::uint64_t samples_done) noexcept;
+    /// The same for other work on a task. Call it at least once for each heartbeat.
+    void report_activity() noexcept { active_ = true; }
+    /// Of the model as it came, so before `finish_training` or `finish`. Its `task` is filled in.
+    void report_score(const message::Score& score) noexcept;
+    /// For a worker whose rows change after it was admitted. With none, it drops its task, and
+    /// rounds go on without it until it has some again.
+    void report_rows(std::uint32_t rows) noexcept;
     /// `state` is `finished` or `diverged`.
     void finish_training(Trainer::State state, const Score& score) noexcept;
+    /// Answers `scoring_due`.
+    void finish() noexcept;
     /// Leaves the federation for good, and tells the leader why.
     void leave(const message::Goodbye& why) noexcept;
 
@@ -93,7 +107,7 @@ public:
     [[nodiscard]] SchemaView schema() const noexcept { return *parse_schema(schema_); }
     [[nodiscard]] const message::Task& task() const noexcept { return task_; }
     [[nodiscard]] Assignment assignment() const noexcept { return {job_, task_.round, name()}; }
-    /// A whole model only in the states `training`, `answering` and `finished`.
+    /// A whole model only in the states from `training` to `finished`.
     [[nodiscard]] std::span<float> parameters() const noexcept { return parameters_; }
     [[nodiscard]] std::optional<Rejection> rejection() const noexcept { return rejection_; }
     [[nodiscard]] const message::Goodbye& parting() const noexcept { return parting_; }
@@ -121,6 +135,8 @@ private:
         bool hello_due = false;
         bool heartbeat_due = false;
         bool summary_due = false;
+        bool rows_due = false;
+        bool score_due = false;
         bool update_due = false;
     };
 
@@ -161,6 +177,7 @@ private:
     std::uint32_t parameter_count_ = 0;
     Bytes summary_;
     std::uint32_t rows_ = 0;
+    bool standing_by_ = false;  // It has reported no rows.
     Bytes schema_;
     std::uint64_t agreement_ = 0;
 
@@ -168,6 +185,9 @@ private:
     std::span<float> parameters_;
     WeightDecoder decoder_;
     std::uint64_t samples_done_ = 0;
+    std::uint32_t other_steps_ = 0;
+    bool active_ = false;
+    message::Score score_;
     message::Update update_;
     std::optional<Rejection> rejection_;
 };

@@ -94,6 +94,7 @@ struct JobFederation {
     double worker_timeout = FederationSettings{}.worker_timeout / 1e3;
     double abandon_after = FederationSettings{}.abandon_after / 1e3;
     Partition partition;
+    double held_out = 0;  ///< The share of its rows that each worker keeps for scoring the model.
 
     [[nodiscard]] FederationSettings settings() const noexcept;
 

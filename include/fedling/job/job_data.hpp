@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <fedling/data/partition.hpp>
@@ -42,15 +43,25 @@ struct Shard {
 /// How a recipe, which may come from anywhere, reads a file.
 [[nodiscard]] ReadRules recipe_rules(std::string_view recipe);
 
-/// A worker's training rows: its file without the test slice and, given a shard, only the rows that
-/// `partition` gives that worker. The recipe may come from anywhere. Overrides such as
-/// "data.decimal=," say how this worker's file differs.
-[[nodiscard]] Dataset load_worker_data(std::string_view recipe, const DataFile& source,
-                                       std::optional<Shard> shard = {},
-                                       const std::vector<std::string>& overrides = {});
+/// Rows that a worker has apart from its training data, to score the model on. May be empty.
+using HeldOutRows = std::variant<Dataset, DataFile>;
+
+/// A worker's rows. It trains on its file without the test slice and, given a shard, on only the
+/// rows that `partition` gives that worker. It holds out the first that there is of `held_out`,
+/// `federation.held_out` of those rows, and the test slice of a file that is all its own.
+/// The recipe may come from anywhere. Overrides such as "data.decimal=," say how this worker's
+/// files differ.
+[[nodiscard]] Split load_worker_data(std::string_view recipe, const DataFile& source,
+                                     std::optional<Shard> shard = {},
+                                     const std::vector<std::string>& overrides = {},
+                                     const HeldOutRows& held_out = {});
 
 /// The same for rows that are already in memory.
-[[nodiscard]] Dataset select_worker_data(std::string_view recipe, const Dataset& data,
-                                         std::optional<Shard> shard = {});
+[[nodiscard]] Split select_worker_data(std::string_view recipe, const Dataset& data,
+                                       std::optional<Shard> shard = {},
+                                       const HeldOutRows& held_out = {});
+
+/// The same for each of `job.federation.workers`, from the result of `load_data`.
+[[nodiscard]] std::vector<Split> share_among_workers(const Job& job, const Split& data);
 
 }  // namespace fedling

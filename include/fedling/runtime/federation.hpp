@@ -34,6 +34,8 @@ struct RoundReport {
     double train_loss = 0;
     std::optional<double> train_accuracy;
     std::optional<Evaluation> test;
+    /// Of the model that this round began with, which is the one that the workers were sent.
+    std::optional<HeldOutScores> held_out;
     std::uint64_t rejected_updates = 0;
     std::vector<RejectedUpdate> rejected;  ///< The first hundred of them.
     /// These three count from the start of the run, across restarts.

@@ -25,7 +25,21 @@ struct Evaluation {
     std::optional<double> accuracy;  ///< For classification: 0 to 1.
     std::optional<double> rmse;      ///< For regression: in the target's units.
 
-    /// As `test_examples`, `test_loss`, and `test_accuracy` or `test_rmse`.
+    /// As `test_examples`, `test_loss`, and `test_accuracy` or `test_rmse`, by default.
+    [[nodiscard]] Record record(const std::string& prefix = "test_") const;
+};
+
+struct WorkerScore {
+    std::string worker;
+    Evaluation score;
+};
+
+/// How a model does on the rows that a federation's workers hold out of their training.
+struct HeldOutScores {
+    Evaluation all;                    ///< Over all of those rows.
+    std::vector<WorkerScore> workers;  ///< In name order.
+
+    /// As `held_out_loss` and so on, and the list `held_out_workers`.
     [[nodiscard]] Record record() const;
 };
 

@@ -34,6 +34,8 @@ struct TrainResult {
     Model model;
     std::optional<Evaluation> test;
     Record summary;  ///< What summary.json holds.
+    /// After a federation, of the final model. If the leader has no test set, `test` is its `all`.
+    std::optional<HeldOutScores> held_out;
 };
 
 /// Trains on one machine for `job.training.epochs`. Throws InputError for a bad job or bad data,

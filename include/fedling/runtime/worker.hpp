@@ -23,6 +23,7 @@ struct WorkerReport {
     /// Over the last local epoch, with each row scored just before it was learnt from.
     double train_loss = 0;
     std::optional<double> train_accuracy;
+    std::optional<Evaluation> held_out;  ///< Of the model as it came, before this training.
 };
 
 struct WorkerOptions {
@@ -33,6 +34,8 @@ struct WorkerOptions {
     std::string name;
     std::optional<Key> key;
     std::optional<Shard> shard;  ///< Trains on only that partition of the data.
+    HeldOutRows
+        held_out;  ///< Rows to score each model on, in place of those that the job holds out.
     /// How a data file differs from the job's, such as "data.delimiter=;".
     std::vector<std::string> overrides;
     std::size_t threads = 0;  ///< 0 stands for one on each core. The model does not depend on it.
@@ -59,6 +62,9 @@ public:
     /// Trains until the run is over, and returns the final model. Call it once. Throws InputError
     /// if the data does not suit the job, RunError if the run fails, and Stopped after `stop`.
     Model run();
+
+    /// After `run`: how the final model does on this worker's held-out rows, if it has any.
+    [[nodiscard]] std::optional<Evaluation> final_score() const;
 
     /// Makes `run` end soon, from any thread. The federation goes on without this worker.
     void stop();
