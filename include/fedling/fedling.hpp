@@ -18,6 +18,7 @@
 #include <fedling/runtime/leader.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/runtime/network.hpp>
+#include <fedling/runtime/relay.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
 #include <fedling/runtime/worker.hpp>

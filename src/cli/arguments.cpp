@@ -87,13 +87,16 @@ void add_train(CLI::App& program) {
     add_run(app, command.run);
 }
 
+void add_urls(CLI::App& app, const char* name, std::vector<std::string>& urls,
+              const std::string& description) {
+    app.add_option(name, urls, description + "; may be repeated")
+        ->type_name("URL")
+        ->allow_extra_args(false);
+}
+
 void add_link(CLI::App& app, LinkArguments& link, const char* key_description) {
-    app.add_option("--listen", link.listen, "Wait for peers here; may be repeated")
-        ->type_name("URL")
-        ->allow_extra_args(false);
-    app.add_option("--connect", link.connect, "Dial a peer until it answers; may be repeated")
-        ->type_name("URL")
-        ->allow_extra_args(false);
+    add_urls(app, "--listen", link.listen, "Wait for peers here");
+    add_urls(app, "--connect", link.connect, "Dial a peer until it answers");
     app.add_option("--key", link.key, key_description)->type_name("FILE");
 }
 
@@ -144,6 +147,29 @@ void add_worker(CLI::App& program) {
         ->transform(CLI::AsSizeValue(true).description(""));
     app.add_option("--out", command.out, "Save the final model here")->type_name("FILE");
     app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
+}
+
+void add_relay(CLI::App& program) {
+    const auto [app, command] = add_command<RelayCommand>(
+        program, "relay", "Lead some workers, as one worker of a leader above", R"(
+  fedling relay --workers 3 --connect tcp://127.0.0.1:7070 --listen tcp://127.0.0.1:7071
+  fedling relay --workers 8 --connect mqtt://broker.local:1883/farm --key barn.key \
+                --connect-below ble:// --fleet-key barn-fleet.key
+
+The leader's federation.workers counts each relay as one.)");
+    app.add_option("--workers", command.workers, "Join the leader once this many are here")
+        ->type_name("N")
+        ->required();
+    add_urls(app, "--connect", command.above.connect, "Dial the leader");
+    add_urls(app, "--listen-above", command.above.listen, "Wait for the leader here");
+    app.add_option("--key", command.above.key, "This relay's key as a worker of the leader")
+        ->type_name("FILE");
+    app.add_option("--name", command.name, "By default the key's, or the host's")
+        ->type_name("NAME");
+    add_urls(app, "--listen", command.below.listen, "Wait for workers here");
+    add_urls(app, "--connect-below", command.below.connect, "Dial workers");
+    app.add_option("--fleet-key", command.below.key, "The key of this relay's own fleet")
+        ->type_name("FILE");
 }
 
 void add_evaluate(CLI::App& program) {
@@ -243,6 +269,7 @@ void dispatch(int argc, const char* const* argv) {
     add_simulate(program);
     add_leader(program);
     add_worker(program);
+    add_relay(program);
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);

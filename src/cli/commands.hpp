@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -68,6 +69,14 @@ struct WorkerCommand {
     bool overwrite = false;
 };
 void run(const WorkerCommand& command);
+
+struct RelayCommand {
+    LinkArguments above;
+    LinkArguments below;
+    std::uint32_t workers = 0;
+    std::string name;
+};
+void run(const RelayCommand& command);
 
 struct EvaluateCommand {
     std::string model;

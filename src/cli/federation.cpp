@@ -1,4 +1,4 @@
-// The commands simulate, leader and worker.
+// The commands simulate, leader, worker and relay.
 
 #include <filesystem>
 #include <optional>
@@ -7,6 +7,7 @@
 
 #include <fedling/lab/simulate.hpp>
 #include <fedling/runtime/leader.hpp>
+#include <fedling/runtime/relay.hpp>
 #include <fedling/runtime/worker.hpp>
 #include <fedling/support/text.hpp>
 #include <fedling/transports/mqtt.hpp>
@@ -54,30 +55,49 @@ void print_scores(const HeldOutScores& scores) {
     }
 }
 
+std::string status_of(const RoundReport& report) {
+    std::string status = fmt::format("loss {:.4f}", report.train_loss);
+    if (report.test) status += ", " + describe(*report.test);
+    status += fmt::format(" ({} of {})", report.updates, counted(report.chosen, "worker"));
+    if (report.held_out) status += "; before it, " + describe(*report.held_out);
+    return status;
+}
+
+std::string status_of(const WorkerReport& report) {
+    std::string status = fmt::format("loss {:.4f}", report.train_loss);
+    if (report.held_out) status += "; before it, " + describe(*report.held_out, "held-out");
+    return status;
+}
+
 /// Shows a federation's rounds and messages, and then its result.
 class RoundDisplay {
 public:
+    /// For a worker or a relay, whose leader says how many rounds there are.
+    RoundDisplay() = default;
     explicit RoundDisplay(const Job& job) { progress_.emplace("round", job.federation.rounds); }
 
     [[nodiscard]] Log log() {
-        return [this](const std::string& line) { progress_->message(line); };
-    }
-
-    [[nodiscard]] std::function<void(const RoundReport&)> on_round() {
-        return [this](const RoundReport& report) {
-            std::string status = fmt::format("loss {:.4f}", report.train_loss);
-            if (report.test) status += ", " + describe(*report.test);
-            status += fmt::format(" ({} of {})", report.updates, counted(report.chosen, "worker"));
-            if (report.held_out) status += "; before it, " + describe(*report.held_out);
-            progress_->finish_step(report.round, status);
+        return [this](const std::string& line) {
+            progress_ ? progress_->message(line) : print_message(line);
         };
     }
 
-    void finish(const Job& job, const TrainResult& result, const std::string& out) {
+    [[nodiscard]] auto on_round() {
+        return [this](const auto& report) {
+            if (!progress_) progress_.emplace("round", report.rounds);
+            progress_->finish_step(report.round, status_of(report));
+        };
+    }
+
+    void finish(std::string_view line) {
         progress_.reset();
-        print_result(fmt::format("trained {} in {}",
-                                 counted(result.model.parameters().size(), "parameter"),
-                                 counted(job.federation.rounds, "round")));
+        print_result(line);
+    }
+
+    void finish(const Job& job, const TrainResult& result, const std::string& out) {
+        finish(fmt::format("trained {} in {}",
+                           counted(result.model.parameters().size(), "parameter"),
+                           counted(job.federation.rounds, "round")));
         if (result.held_out) print_scores(*result.held_out);
         print_outcome(result.test, out);
     }
@@ -121,16 +141,7 @@ void run(const LeaderCommand& command) {
 
 void run(const WorkerCommand& command) {
     if (!command.out.empty()) check_model_path(command.out, command.overwrite);
-    std::optional<Progress> progress;  // The leader says how many rounds there are.
-    const auto on_round = [&](const WorkerReport& report) {
-        if (!progress) progress.emplace("round", report.rounds);
-        std::string status = fmt::format("loss {:.4f}", report.train_loss);
-        if (report.held_out) status += "; before it, " + describe(*report.held_out, "held-out");
-        progress->finish_step(report.round, status);
-    };
-    const auto log = [&](const std::string& line) {
-        progress ? progress->message(line) : print_message(line);
-    };
+    RoundDisplay display;
     WorkerOptions options{.connect = command.link.connect,
                           .listen = command.link.listen,
                           .name = command.name,
@@ -139,8 +150,8 @@ void run(const WorkerCommand& command) {
                           .threads = command.threads,
                           .memory_bytes = command.memory_bytes,
                           .stop_on_signal = true,
-                          .on_round = on_round,
-                          .log = log};
+                          .on_round = display.on_round(),
+                          .log = display.log()};
     if (!command.shard.empty()) options.shard = parse_shard(command.shard);
     if (!command.held_out.file.empty()) {
         options.held_out = DataFile{command.held_out.file, command.held_out.labels};
@@ -148,14 +159,31 @@ void run(const WorkerCommand& command) {
     const TransportRegistry transports = all_transports();
     Worker worker(DataFile{command.data.file, command.data.labels}, transports, options);
     const Model model = worker.run();
-    progress.reset();
-    print_result("the run is over, and this worker has received the final model");
+    display.finish("the run is over, and this worker has received the final model");
     if (const auto score = worker.final_score()) {
         print_result(describe(*score, "held-out") + " on " + counted(score->examples, "row"));
     }
     if (command.out.empty()) return;
     model.save(command.out);
     print_result("saved " + command.out);
+}
+
+void run(const RelayCommand& command) {
+    RoundDisplay display;
+    const auto side = [](const LinkArguments& link) {
+        return RelayOptions::Side{link.listen, link.connect, load_key(link.key)};
+    };
+    const TransportRegistry transports = all_transports();
+    Relay relay(transports, {.above = side(command.above),
+                             .below = side(command.below),
+                             .workers = command.workers,
+                             .name = command.name,
+                             .stop_on_signal = true,
+                             .on_round = display.on_round(),
+                             .log = display.log()});
+    const auto scores = relay.run();
+    display.finish("the run is over, and this relay has passed on the final model");
+    if (scores) print_scores(*scores);
 }
 
 }  // namespace fedling::cli

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <fedling/job/job.hpp>
+#include <fedling/job/job_data.hpp>
 #include <fedling/support/record.hpp>
 
 #include "support/json.hpp"
@@ -23,6 +23,7 @@ struct Recipe {
     double test_fraction = 0;
     Partition partition;
     double held_out = 0;
+    RelayRules relay;
 };
 
 [[nodiscard]] Recipe recipe_of(const Job& job);

@@ -99,7 +99,9 @@ Recipe recipe_of(const Job& job) {
             .test_values = data.test.values,
             .test_fraction = data.test.last_fraction,
             .partition = job.federation.partition,
-            .held_out = job.federation.held_out};
+            .held_out = job.federation.held_out,
+            .relay = {job.federation.strategy, job.federation.weighting, job.federation.quorum,
+                      job.federation.round_deadline}};
 }
 
 ReadRules read_rules(const Recipe& recipe) {

@@ -156,6 +156,10 @@ ReadRules recipe_rules(std::string_view recipe) {
     return read_rules(parse_recipe(recipe));
 }
 
+RelayRules relay_rules(std::string_view recipe) {
+    return parse_recipe(recipe).relay;
+}
+
 Split load_worker_data(std::string_view recipe, const DataFile& source, std::optional<Shard> shard,
                        const std::vector<std::string>& overrides, const HeldOutRows& held_out) {
     const Recipe parsed = parse_recipe(recipe);

@@ -177,6 +177,13 @@ void fields(auto& visit, Is<Job> auto& job) {
     visit("federation", job.federation);
 }
 
+void fields(auto& visit, Is<RelayRules> auto& rules) {
+    visit("strategy", rules.strategy);
+    visit("weighting", rules.weighting);
+    visit("quorum", rules.quorum);
+    visit("round_deadline", rules.round_deadline);
+}
+
 void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit.version(recipe_version);
     visit.required("seed", recipe.seed);
@@ -189,6 +196,7 @@ void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit("test_fraction", recipe.test_fraction);
     visit("partition", recipe.partition);
     visit("held_out", recipe.held_out);
+    visit("relay", recipe.relay);
 }
 
 }  // namespace fedling::keys

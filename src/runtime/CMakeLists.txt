@@ -6,5 +6,6 @@ target_sources(fedling_fedling PRIVATE
 target_sources(fedling_fedling PRIVATE
   background.cpp checkpoint.cpp leader.cpp leader_log.cpp leader_run.cpp parting_words.cpp resume.cpp
   schema_bytes.cpp spool_file.cpp spool_store.cpp worker.cpp worker_driver.cpp)
-target_sources(fedling_fedling PRIVATE held_out.cpp)
+target_sources(fedling_fedling PRIVATE
+  held_out.cpp leader_streams.cpp relay.cpp relay_run.cpp worker_name.cpp worker_stream.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

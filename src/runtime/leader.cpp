@@ -1,6 +1,5 @@
 #include <fedling/runtime/leader.hpp>
 
-#include <unordered_map>
 #include <utility>
 
 #include <fedling/job/job_data.hpp>
@@ -11,6 +10,7 @@
 #include "runtime/background.hpp"
 #include "runtime/exchange.hpp"
 #include "runtime/leader_run.hpp"
+#include "runtime/leader_streams.hpp"
 #include "runtime/shutdown.hpp"
 #include "runtime/worker_driver.hpp"
 
@@ -27,11 +27,9 @@ public:
     }
 
 private:
-    class Handler;
     using Phase = LeaderProtocol::Phase;
 
     LeaderProtocol& protocol() { return run_.protocol(); }
-    [[nodiscard]] std::string address_of(ConnectionId connection) const;
     void tick();
     void interrupt();
     void react();
@@ -42,7 +40,7 @@ private:
 
     EventLoop loop_;
     ThreadPool pool_;
-    std::unordered_map<ConnectionId, Stream*> streams_;
+    LeaderStreams streams_{[this] { react(); }};
     bool running_ = true;
     bool stop_wanted_ = false;
     // The network comes before the run, so that a bad URL or key cannot cost an earlier run's
@@ -55,49 +53,12 @@ private:
     Background recorder_;
 };
 
-class Leader::State::Handler final : public StreamHandler {
-public:
-    Handler(State& leader, Stream& stream)
-        : leader_(leader), stream_(stream), connection_(leader.protocol().connect(stream.name())) {
-        if (connection_) {
-            leader_.streams_[*connection_] = &stream_;
-        } else {
-            stream_.abort();
-        }
-    }
-
-    std::size_t receive(Bytes input) override {
-        if (connection_) leader_.protocol().receive(*connection_, input);
-        leader_.react();
-        return input.size();
-    }
-
-    std::size_t transmit(MutableBytes output) override {
-        if (!connection_) return 0;
-        const std::size_t size = leader_.protocol().transmit(*connection_, output);
-        if (size > 0 && leader_.protocol().wants_close(*connection_)) stream_.close();
-        return size;
-    }
-
-    void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
-        if (!connection_) return;
-        leader_.protocol().disconnect(*connection_);
-        leader_.streams_.erase(*connection_);
-        leader_.react();
-    }
-
-private:
-    State& leader_;
-    Stream& stream_;
-    std::optional<ConnectionId> connection_;
-};
-
 Leader::State::State(const Job& job, const TransportRegistry& transports,
                      const LeaderOptions& options)
     : pool_(options.threads),
       network_(loop_, transports,
                {Role::leader, options.listen, options.connect, options.key, options.log},
-               [this](Stream& stream) { return std::make_unique<Handler>(*this, stream); }),
+               streams_.acceptor()),
       run_(job, {.options = {.out = options.out,
                              .overwrite = options.overwrite,
                              .strategy = options.strategy,
@@ -107,9 +68,11 @@ Leader::State::State(const Job& job, const TransportRegistry& transports,
                  .own_rows = options.data.value_or(Dataset()),
                  .upload_memory_bytes = options.upload_memory_bytes,
                  .executor = &pool_,
-                 .address_of = [this](ConnectionId connection) { return address_of(connection); }}),
+                 .address_of =
+                     [this](ConnectionId connection) { return streams_.address_of(connection); }}),
       timer_(loop_, [this] { tick(); }),
       recorder_(loop_) {
+    streams_.attach(protocol());
     if (options.stop_on_signal) loop_.on_interrupt([this] { interrupt(); });
     if (options.data) {
         const auto load = [data = *options.data](const std::string& recipe) {
@@ -126,11 +89,6 @@ Leader::State::State(const Job& job, const TransportRegistry& transports,
     if (protocol().phase() == Phase::gathering) {
         run_.log("waiting for " + counted(job.federation.workers, "worker"));
     }
-}
-
-std::string Leader::State::address_of(ConnectionId connection) const {
-    const auto stream = streams_.find(connection);
-    return stream == streams_.end() ? "" : stream->second->address();
 }
 
 TrainResult Leader::State::run() {
@@ -174,13 +132,7 @@ void Leader::State::react() {
 
 void Leader::State::serve_streams() {
     while (const auto connection = protocol().next_to_serve()) {
-        if (connection == own_connection_) {
-            serve_own_worker();
-        } else if (protocol().wants_close(*connection)) {
-            streams_.at(*connection)->close();
-        } else {
-            streams_.at(*connection)->wake();
-        }
+        connection == own_connection_ ? serve_own_worker() : streams_.serve(*connection);
     }
 }
 

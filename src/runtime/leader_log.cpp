@@ -1,5 +1,7 @@
 #include "runtime/leader_log.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include <fedling/support/text.hpp>
@@ -43,6 +45,36 @@ Diagnosis all_rejected(const Rejections& rejections) {
 }
 
 }  // namespace
+
+bool RoundNotes::note(const LeaderEvent& event) {
+    if (event.type == LeaderEvent::Type::scored) scores.add(event.worker, event.score);
+    if (event.type != LeaderEvent::Type::update_rejected) {
+        return event.type != LeaderEvent::Type::scored;
+    }
+    // A worker that sends nothing but bad updates must not fill the memory or the log.
+    constexpr std::uint64_t most_listed = 100;
+    if (++rejections.count > most_listed) return false;
+    rejections.first.push_back({std::string(event.worker), event.rejection});
+    return true;
+}
+
+RoundReport RoundNotes::take_report(const LeaderProtocol& leader, std::uint32_t rounds, Task task) {
+    const RoundResult result = leader.result();
+    const auto examples = static_cast<double>(result.examples);
+    RoundReport report{.round = leader.rounds_done(),
+                       .rounds = rounds,
+                       .chosen = result.chosen,
+                       .updates = result.updates,
+                       .examples = result.examples,
+                       .train_loss = result.loss_sum / examples,
+                       .held_out = scores.take(task),
+                       .rejected_updates = std::exchange(rejections.count, 0),
+                       .rejected = std::exchange(rejections.first, {})};
+    if (task == Task::classification) {
+        report.train_accuracy = static_cast<double>(result.correct) / examples;
+    }
+    return report;
+}
 
 std::string describe(const LeaderEvent& event, const LeaderProtocol& leader,
                      const FederationSettings& settings, const std::string& address) {

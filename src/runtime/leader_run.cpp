@@ -8,6 +8,7 @@
 #include <fedling/nn/initialize.hpp>
 #include <fedling/support/text.hpp>
 
+#include "runtime/leader_streams.hpp"
 #include "runtime/parting_words.hpp"
 #include "runtime/resume.hpp"
 
@@ -90,8 +91,6 @@ Strategy& LeaderRun::strategy() noexcept {
 
 LeaderConfig LeaderRun::config() const {
     const std::uint32_t workers = job_.federation.workers;
-    // A worker that comes back has two connections until the leader hears its name.
-    constexpr std::uint32_t spare_connections = 10'000;
     const std::uint64_t round_bytes =
         std::uint64_t{workers} * max_encoded_bytes(parameters_.size());
     return {.seed = job_.seed,
@@ -105,7 +104,7 @@ LeaderConfig LeaderRun::config() const {
                          .columns = test_columns_.list(),
                          .classes = listed_classes_.list()},
             .max_workers = setup_.simulated ? workers : limits::workers,
-            .max_connections = setup_.simulated ? workers : limits::workers + spare_connections,
+            .max_connections = setup_.simulated ? workers : most_connections,
             .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes};
 }
 
@@ -166,25 +165,11 @@ RunTotals LeaderRun::totals(Traffic traffic) const {
 }
 
 LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
-    const RoundResult result = protocol_.result();
     const RunTotals so_far = totals(traffic);
-    const auto examples = static_cast<double>(result.examples);
-    Rejections rejections = std::exchange(rejections_, {});
-    Snapshot snapshot{.report = {.round = protocol_.rounds_done(),
-                                 .rounds = job_.federation.rounds,
-                                 .chosen = result.chosen,
-                                 .updates = result.updates,
-                                 .examples = result.examples,
-                                 .train_loss = result.loss_sum / examples,
-                                 .held_out = scores_.take(rules_.task),
-                                 .rejected_updates = rejections.count,
-                                 .rejected = std::move(rejections.first),
-                                 .bytes_up = so_far.bytes_up,
-                                 .bytes_down = so_far.bytes_down,
-                                 .seconds = so_far.seconds}};
-    if (rules_.task == Task::classification) {
-        snapshot.report.train_accuracy = static_cast<double>(result.correct) / examples;
-    }
+    Snapshot snapshot{round_notes_.take_report(protocol_, job_.federation.rounds, rules_.task)};
+    snapshot.report.bytes_up = so_far.bytes_up;
+    snapshot.report.bytes_down = so_far.bytes_down;
+    snapshot.report.seconds = so_far.seconds;
     if (directory_ && !setup_.simulated) {
         const Bytes state = strategy().state();
         snapshot.checkpoint = {.job = to_json(job_),
@@ -220,8 +205,9 @@ TrainResult LeaderRun::finish(Traffic traffic) {
     check();
     // A leader that is stopped while it hands out the final model has nothing left to resume.
     if (recorded_ != job_.federation.rounds) {
-        const Diagnosis why = describe_failure(protocol_, job_.federation.settings(), rejections_,
-                                               recorded_ && directory_ && !setup_.simulated);
+        const Diagnosis why =
+            describe_failure(protocol_, job_.federation.settings(), round_notes_.rejections,
+                             recorded_ && directory_ && !setup_.simulated);
         if (protocol_.phase() == Phase::stopped) throw Stopped(why);
         throw RunError(why);
     }
@@ -229,7 +215,7 @@ TrainResult LeaderRun::finish(Traffic traffic) {
     if (!latest_test_ && !setup_.test.empty()) {
         latest_test_ = model.evaluate(setup_.test, setup_.executor);
     }
-    std::optional<HeldOutScores> held_out = scores_.take(rules_.task);
+    std::optional<HeldOutScores> held_out = round_notes_.scores.take(rules_.task);
     if (!latest_test_ && held_out) latest_test_ = held_out->all;
     const std::vector<Checkpoint::Member> members = members_of(protocol_.roster());
     std::uint64_t rows = 0;
@@ -250,17 +236,10 @@ TrainResult LeaderRun::finish(Traffic traffic) {
 
 void LeaderRun::on_event(const LeaderEvent& event) noexcept {
     try {
-        if (event.type == LeaderEvent::Type::scored) return scores_.add(event.worker, event.score);
-        if (event.type == LeaderEvent::Type::update_rejected) {
-            // A worker that sends nothing but bad updates must not fill the memory or the log.
-            constexpr std::uint64_t most_listed = 100;
-            ++earlier_.rejected_updates;
-            if (++rejections_.count > most_listed) return;
-            rejections_.first.push_back({std::string(event.worker), event.rejection});
-        } else if (setup_.simulated) {
-            return;
-        }
-        if (!setup_.options.log) return;
+        const bool is_rejection = event.type == LeaderEvent::Type::update_rejected;
+        if (is_rejection) ++earlier_.rejected_updates;
+        if (!round_notes_.note(event) || !setup_.options.log) return;
+        if (setup_.simulated && !is_rejection) return;
         log(describe(event, protocol_, job_.federation.settings(),
                      event.connection ? setup_.address_of(*event.connection) : ""));
     } catch (...) {

@@ -18,7 +18,6 @@
 #include <fedling/runtime/train.hpp>
 
 #include "runtime/buffer.hpp"
-#include "runtime/held_out.hpp"
 #include "runtime/leader_log.hpp"
 #include "runtime/schema_bytes.hpp"
 #include "runtime/spool_store.hpp"
@@ -105,8 +104,7 @@ private:
     Schema schema_;
     std::optional<std::uint32_t> recorded_;  // The last round; 0 stands for the schema.
     std::optional<Evaluation> latest_test_;
-    Rejections rejections_;
-    ScoreBoard scores_;
+    RoundNotes round_notes_;
     RunTotals earlier_;  // Before this process, but for the rejections, which include its own.
     std::chrono::steady_clock::time_point start_;
     std::exception_ptr error_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/runtime/federation.hpp>
 #include <fedling/support/text.hpp>
 
 namespace fedling {
@@ -108,6 +109,14 @@ bool is_bad_input(Parting reason) noexcept {
     return reason == Parting::wrong_version || reason == Parting::wrong_name ||
            reason == Parting::replaced ||
            (reason >= Parting::unsupported_job && reason <= Parting::unknown_class);
+}
+
+void throw_parting(const message::Goodbye& why, const std::string& who) {
+    Diagnosis diagnosis = describe(why);
+    diagnosis.place = who;
+    if (why.reason == Parting::stopped) throw Stopped(diagnosis);
+    if (is_bad_input(why.reason)) throw InputError(diagnosis);
+    throw RunError(diagnosis);
 }
 
 std::string describe(Rejection reason) {

@@ -26,4 +26,7 @@ namespace fedling {
 inline constexpr std::string_view divergence_fix =
     "lower training.learning_rate, or scale the data with data.standardize or data.divide_by";
 
+/// Throws the kind of error that suits `why`, as that of `who`.
+[[noreturn]] void throw_parting(const message::Goodbye& why, const std::string& who);
+
 }  // namespace fedling

@@ -1,8 +1,5 @@
 #include <fedling/runtime/worker.hpp>
 
-#include <unistd.h>
-
-#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -15,18 +12,11 @@
 
 #include "runtime/shutdown.hpp"
 #include "runtime/worker_driver.hpp"
+#include "runtime/worker_name.hpp"
+#include "runtime/worker_stream.hpp"
 
 namespace fedling {
 namespace {
-
-/// The same whenever this worker restarts, and different for another host or other data.
-std::string default_name(std::uint64_t data_digest) {
-    std::array<char, 256> host{};
-    ::gethostname(host.data(), host.size() - 1);
-    const std::string_view name = host.data();
-    return fmt::format("{}-{:06x}", name.substr(0, std::min<std::size_t>(name.find('.'), 32)),
-                       digest(bytes_of(name), data_digest) >> 40);
-}
 
 std::uint64_t digest_of(const DataFile& source) {
     return digest(bytes_of(std::filesystem::absolute(source.file).lexically_normal().string()));
@@ -58,20 +48,7 @@ std::string choose_name(const WorkerOptions& options, const auto& data) {
                           .fix = "give it a URL, such as --connect tcp://127.0.0.1:7070"});
     }
     if (const auto* const file = std::get_if<DataFile>(&options.held_out)) check_exists(*file);
-    std::string key_name = options.key ? options.key->name() : "";
-    if (!key_name.empty() && !options.name.empty() && key_name != options.name) {
-        throw InputError({.file = options.key->file().string(),
-                          .cause = fmt::format("is the key of {}, not of {}", in_quotes(key_name),
-                                               in_quotes(options.name)),
-                          .fix = "leave out the name: a worker with a key takes the key's"});
-    }
-    if (options.name.size() > limits::worker_name_bytes) {
-        throw InputError({.cause = fmt::format("the name {} is longer than {} bytes",
-                                               in_quotes(options.name), limits::worker_name_bytes),
-                          .fix = "shorten it"});
-    }
-    if (!key_name.empty()) return key_name;
-    if (!options.name.empty()) return options.name;
+    if (std::string name = given_name(options.name, options.key); !name.empty()) return name;
     if (options.shard) return fmt::format("worker-{}", options.shard->index);
     return default_name(digest_of(data));
 }
@@ -92,7 +69,7 @@ public:
                           .changed = [this] { serve(); }}),
           network_(loop_, transports,
                    {Role::worker, options.listen, options.connect, options.key, options.log},
-                   [this](Stream& stream) { return std::make_unique<Handler>(*this, stream); }) {
+                   stream_.acceptor()) {
         if (options.stop_on_signal) loop_.on_interrupt([this] { leave(); });
         for (const std::string& url : network_.listening()) {
             if (options.log) options.log(printable("listening on " + url));
@@ -122,54 +99,15 @@ public:
     }
 
 private:
-    /// Only the newest stream reaches the protocol: an older one is from before a leader's restart.
-    class Handler final : public StreamHandler {
-    public:
-        Handler(State& worker, Stream& stream) : worker_(worker), stream_(stream) {
-            if (worker_.stream_ != nullptr) worker_.stream_->abort();
-            worker_.stream_ = &stream_;
-            worker_.closing_ = false;
-            worker_.protocol().connect();
-        }
-
-        std::size_t receive(Bytes input) override {
-            if (is_current()) worker_.protocol().receive(input);
-            worker_.follow();
-            return input.size();
-        }
-
-        std::size_t transmit(MutableBytes output) override {
-            const std::size_t size = is_current() ? worker_.protocol().transmit(output) : 0;
-            worker_.follow();
-            return size;
-        }
-
-        void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
-            if (!is_current()) return;
-            worker_.stream_ = nullptr;
-            worker_.protocol().disconnect();
-        }
-
-    private:
-        [[nodiscard]] bool is_current() const { return worker_.stream_ == &stream_; }
-
-        State& worker_;
-        Stream& stream_;
-    };
-
     WorkerProtocol& protocol() { return driver_.protocol(); }
 
-    /// Acts on what the protocol now wants.
-    void follow() {
-        if (stream_ != nullptr && protocol().wants_close() && !std::exchange(closing_, true)) {
-            protocol().parting().reason == Parting::silent ? stream_->abort() : stream_->close();
-        }
+    void stop_if_ended() {
         if (protocol().ended() && std::exchange(running_, false)) loop_.stop();
     }
 
     void serve() {
-        if (stream_ != nullptr) stream_->wake();
-        follow();
+        stream_.serve();
+        stop_if_ended();
     }
 
     void leave() {
@@ -180,8 +118,7 @@ private:
     EventLoop loop_;
     ThreadPool pool_;
     WorkerDriver driver_;
-    Stream* stream_ = nullptr;
-    bool closing_ = false;  // Of that stream.
+    WorkerStream stream_{protocol(), [this] { stop_if_ended(); }};
     bool running_ = true;
     Network network_;
 };

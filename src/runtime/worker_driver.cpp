@@ -215,12 +215,7 @@ void WorkerDriver::log(const std::string& line) const {
 Model WorkerDriver::outcome() const {
     if (error_) std::rethrow_exception(error_);
     if (protocol_.state() != WorkerProtocol::State::finished) {
-        const message::Goodbye& why = protocol_.parting();
-        Diagnosis diagnosis = describe(why);
-        diagnosis.place = "worker " + in_quotes(setup_.name);
-        if (why.reason == Parting::stopped) throw Stopped(diagnosis);
-        if (is_bad_input(why.reason)) throw InputError(diagnosis);
-        throw RunError(diagnosis);
+        throw_parting(protocol_.parting(), "worker " + in_quotes(setup_.name));
     }
     const Architecture architecture = protocol_.architecture();
     const std::span<const float> parameters = protocol_.parameters();

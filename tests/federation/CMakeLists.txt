@@ -9,7 +9,7 @@ fedling_add_test(federation
   LIBRARIES federation_rig)
 
 fedling_add_test(leader_and_worker
-  SOURCES held_out_test.cpp hosted_test.cpp library_guide_test.cpp
+  SOURCES held_out_test.cpp hosted_test.cpp library_guide_test.cpp relay_test.cpp
   LIBRARIES fedling::tcp test_helpers Threads::Threads)
 
 if(TARGET fedling_program)

@@ -43,6 +43,16 @@ struct Shard {
 /// How a recipe, which may come from anywhere, reads a file.
 [[nodiscard]] ReadRules recipe_rules(std::string_view recipe);
 
+/// The keys of `JobFederation` that a relay needs for its own rounds, and a worker does not.
+struct RelayRules {
+    StrategyType strategy = JobFederation{}.strategy;
+    Weighting weighting = JobFederation{}.weighting;
+    float quorum = JobFederation{}.quorum;
+    double round_deadline = JobFederation{}.round_deadline;
+};
+
+[[nodiscard]] RelayRules relay_rules(std::string_view recipe);
+
 /// Rows that a worker has apart from its training data, to score the model on. May be empty.
 using HeldOutRows = std::variant<Dataset, DataFile>;
 

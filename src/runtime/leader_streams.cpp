@@ -1,0 +1,84 @@
+#include "runtime/leader_streams.hpp"
+
+#include <optional>
+#include <utility>
+
+namespace fedling {
+
+class LeaderStreams::Handler final : public StreamHandler {
+public:
+    Handler(LeaderStreams& owner, Stream& stream) : owner_(owner), stream_(stream) {
+        owner_.protocol_ != nullptr ? connect() : owner_.waiting_.push_back(this);
+    }
+
+    [[nodiscard]] Stream& stream() const noexcept { return stream_; }
+
+    void connect() {
+        connection_ = owner_.protocol_->connect(stream_.name());
+        if (!connection_) return drop();
+        owner_.connected_[*connection_] = this;
+        owner_.protocol_->receive(*connection_, std::exchange(early_input_, {}));
+    }
+
+    void drop() {
+        connection_.reset();
+        stream_.abort();
+    }
+
+    std::size_t receive(Bytes input) override {
+        // A waiting stream is read all the same, or its end would go unnoticed.
+        constexpr std::size_t most_early_bytes = 4096;
+        if (connection_) {
+            owner_.protocol_->receive(*connection_, input);
+            owner_.changed_();
+        } else if (early_input_.size() + input.size() <= most_early_bytes) {
+            early_input_.insert(early_input_.end(), input.begin(), input.end());
+        } else {
+            drop();
+        }
+        return input.size();
+    }
+
+    std::size_t transmit(MutableBytes output) override {
+        if (!connection_) return 0;
+        const std::size_t size = owner_.protocol_->transmit(*connection_, output);
+        if (size > 0 && owner_.protocol_->wants_close(*connection_)) stream_.close();
+        return size;
+    }
+
+    void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
+        std::erase(owner_.waiting_, this);
+        if (!connection_) return;
+        owner_.protocol_->disconnect(*connection_);
+        owner_.connected_.erase(*connection_);
+        owner_.changed_();
+    }
+
+private:
+    LeaderStreams& owner_;
+    Stream& stream_;
+    std::optional<ConnectionId> connection_;
+    std::vector<std::byte> early_input_;
+};
+
+void LeaderStreams::attach(LeaderProtocol& protocol) {
+    for (const auto& entry : std::exchange(connected_, {})) entry.second->drop();
+    protocol_ = &protocol;
+    for (Handler* const handler : std::exchange(waiting_, {})) handler->connect();
+}
+
+Network::Accept LeaderStreams::acceptor() {
+    return [this](Stream& stream) { return std::make_unique<Handler>(*this, stream); };
+}
+
+void LeaderStreams::serve(ConnectionId connection) {
+    Stream& stream = connected_.at(connection)->stream();
+    protocol_->wants_close(connection) ? stream.close() : stream.wake();
+}
+
+std::string LeaderStreams::address_of(ConnectionId connection) const {
+    const auto entry = connected_.find(connection);
+    return entry == connected_.end() ? "" : entry->second->stream().address();
+}
+
+}  // namespace fedling

@@ -1,0 +1,225 @@
+#include "runtime/relay_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fedling/job/job_data.hpp>
+#include <fedling/runtime/event_loop.hpp>
+#include <fedling/runtime/leader.hpp>
+
+#include "runtime/leader_streams.hpp"
+#include "runtime/parting_words.hpp"
+#include "runtime/schema_bytes.hpp"
+
+namespace fedling {
+namespace {
+
+/// A leader on firmware may send no recipe.
+Task task_of(const std::string& recipe, const WorkerProtocol& above) {
+    if (!recipe.empty()) return recipe_rules(recipe).task;
+    const Architecture architecture = above.architecture();
+    return schema_rules({.model = {architecture.input,
+                                   {architecture.layers.begin(), architecture.layers.end()}},
+                         .training = {.loss = above.job().training.loss}})
+        .task;
+}
+
+FederationSettings settings_for(const std::string& recipe, const message::Job& job,
+                                std::uint32_t workers) {
+    // The rest of the leader's deadline is for the model to come down and the update to go up.
+    constexpr double share_of_deadline = 0.75;
+    const RelayRules rules = recipe.empty() ? RelayRules{} : relay_rules(recipe);
+    FederationSettings settings =
+        JobFederation{.workers = workers,
+                      .local_epochs = job.local_epochs,
+                      .strategy = rules.strategy,
+                      .weighting = rules.weighting,
+                      .codec = job.codec,
+                      .quorum = std::clamp(rules.quorum, 0.0F, 1.0F),
+                      .round_deadline = share_of_deadline * std::min(rules.round_deadline, 1e9)}
+            .settings();
+    settings.worker_timeout = job.worker_timeout;
+    settings.abandon_after = job.abandon_after;
+    return settings;
+}
+
+std::vector<std::byte> encoded(const message::Job& job) {
+    return written_by([&](ByteWriter& writer) { message::write(writer, job); });
+}
+
+}  // namespace
+
+RelayRun::RelayRun(WorkerProtocol& above, std::string recipe, Setup setup)
+    : above_(above),
+      setup_(std::move(setup)),
+      job_(above.job()),
+      layers_(above.architecture().layers.begin(), above.architecture().layers.end()),
+      recipe_(std::move(recipe)),
+      task_(task_of(recipe_, above)),
+      settings_(settings_for(recipe_, job_, setup_.workers)),
+      parameters_(measure(above.architecture())->parameters),
+      sums_(&strategy() == &fedavg_ ? parameters_.size() : 0),
+      fedavg_(settings_.weighting, sums_),
+      store_(LeaderOptions{}.upload_memory_bytes, {}),
+      memory_(LeaderProtocol::memory_bytes(config())),
+      below_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {}
+
+Strategy& RelayRun::strategy() noexcept {
+    if (setup_.strategy != nullptr) return *setup_.strategy;
+    if (settings_.strategy == StrategyType::replace) return replace_;
+    return fedavg_;
+}
+
+LeaderConfig RelayRun::config() const {
+    const Architecture architecture{job_.input, layers_};
+    const std::uint32_t outputs = measure(architecture)->output.values();
+    const std::uint64_t round_bytes =
+        std::uint64_t{settings_.workers} * max_encoded_bytes(parameters_.size());
+    return {.seed = job_.seed,
+            .architecture = architecture,
+            .training = job_.training,
+            .federation = settings_,
+            .recipe = bytes_of(recipe_),
+            .needs_moments = job_.needs_moments,
+            .expected = {.features = job_.input.values(),
+                         .targets = task_ == Task::regression ? outputs : 0},
+            .max_workers = limits::workers,
+            .max_connections = most_connections,
+            .send_at_once = round_bytes <= LeaderOptions{}.upload_memory_bytes,
+            .relays = true};
+}
+
+bool RelayRun::still_suits(const std::string& recipe) const {
+    // Once there is a schema, the workers' summaries are gone, and they must join again.
+    return schema_.empty() && recipe == recipe_ && encoded(above_.job()) == encoded(job_) &&
+           std::ranges::equal(above_.architecture().layers, layers_);
+}
+
+void RelayRun::adopt_schema(Bytes schema) {
+    schema_.assign(schema.begin(), schema.end());
+    below_.begin(schema_);
+    report_rows();
+}
+
+void RelayRun::lead() {
+    if (below_.ended()) return above_.finish();
+    std::ranges::copy(above_.parameters(), parameters_.begin());
+    notes_ = {};
+    leading_ = true;
+    below_.lead(above_.task());
+}
+
+void RelayRun::drop_task() {
+    leading_ = false;
+    below_.cancel_round();
+}
+
+bool RelayRun::answer() {
+    store_.check();
+    if (error_) std::rethrow_exception(error_);
+    if (below_.phase() == Phase::pooling && above_.state() == WorkerProtocol::State::describing) {
+        describe_workers();
+    } else if (leading_ && below_.phase() == Phase::between_rounds) {
+        send_update();
+    } else if (leading_ && below_.phase() == Phase::finished) {
+        send_final_score();
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void RelayRun::describe_workers() {
+    const Buffer memory(below_.pool_bytes());
+    const auto pooled = below_.pool(memory.bytes());
+    store_.check();
+    if (below_.phase() != Phase::pooling) return;
+    if (!pooled) throw InputError(describe(pooled.fault()));
+    summary_ = written_by([&](ByteWriter& writer) { encode(writer, *pooled); });
+    rows_ = pooled->rows;
+    above_.describe(summary_);
+}
+
+void RelayRun::send_update() {
+    leading_ = false;
+    if (below_.rounds_done() < above_.task().round) {
+        setup_.log("too few of the workers' updates could be used, so this relay has none");
+        return above_.finish_training(Trainer::State::diverged, {});
+    }
+    report_rows();
+    RoundReport report = notes_.take_report(below_, above_.task().rounds, task_);
+    if (report.held_out) above_.report_score(message_of(report.held_out->all));
+    const auto examples =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(report.examples, rows_));
+    const auto correct =
+        static_cast<std::uint32_t>(std::llround(report.train_accuracy.value_or(0) * examples));
+    std::ranges::copy(parameters_, above_.parameters().begin());
+    above_.finish_training(Trainer::State::finished,
+                           {examples, correct, report.train_loss * examples});
+    setup_.on_round(std::move(report));
+}
+
+void RelayRun::send_final_score() {
+    leading_ = false;
+    final_scores_ = notes_.scores.take(task_);
+    if (final_scores_) above_.report_score(message_of(final_scores_->all));
+    above_.finish();
+}
+
+/// A leader refuses an update of more rows than it knows of, so it must hear of late workers.
+void RelayRun::report_rows() {
+    std::uint64_t rows = 0;
+    for (const WorkerId worker : below_.roster().by_name()) rows += below_.roster()[worker].rows;
+    rows = std::min<std::uint64_t>(rows, limits::rows);
+    if (rows <= rows_) return;
+    rows_ = static_cast<std::uint32_t>(rows);
+    if (!standing_by_) above_.report_rows(rows_);
+}
+
+void RelayRun::advance(Instant now) {
+    below_.advance(now);
+    if (now >= stop_gathering_at_) below_.stop_gathering();
+    if (schema_.empty()) return;
+    // The round below has time limits of its own, so the leader above can wait for it.
+    if (leading_) above_.report_activity();
+    report_rows();
+    watch_quorum(now);
+}
+
+/// A relay that has too few workers must not hold up the others, round after round.
+void RelayRun::watch_quorum(Instant now) {
+    stand_by_at_ = below_.phase() == Phase::below_quorum
+                       ? std::min(stand_by_at_, now + settings_.worker_timeout / 2)
+                       : never;
+    if (now >= stand_by_at_) {
+        setup_.log("too few workers are left; the leader goes on without this relay meanwhile");
+        standing_by_ = true;
+        above_.report_rows(0);
+    } else if (standing_by_ && below_.present() >= below_.round().fewest_workers()) {
+        setup_.log("enough workers are back; this relay takes part again");
+        standing_by_ = false;
+        above_.report_rows(rows_);
+    }
+}
+
+std::optional<HeldOutScores> RelayRun::outcome() const {
+    if (below_.phase() == Phase::finished) return final_scores_;
+    throw RunError(describe_failure(below_, settings_, notes_.rejections, false));
+}
+
+void RelayRun::on_event(const LeaderEvent& event) noexcept {
+    try {
+        // After a restart in mid-run, some of the workers may be gone for good.
+        if (event.returning && stop_gathering_at_ == never) {
+            stop_gathering_at_ = EventLoop::now() + settings_.worker_timeout / 2;
+        }
+        if (!notes_.note(event) || event.type == LeaderEvent::Type::below_quorum) return;
+        setup_.log(describe(event, below_, settings_,
+                            event.connection ? setup_.address_of(*event.connection) : ""));
+    } catch (...) {
+        error_ = std::current_exception();
+    }
+}
+
+}  // namespace fedling
