@@ -11,3 +11,6 @@ target_link_libraries(bench_loading PRIVATE fedling::fedling fmt::fmt benchmark:
 
 fedling_add_executable(bench_rounds rounds.cpp)
 target_link_libraries(bench_rounds PRIVATE fedling::tcp Threads::Threads benchmark::benchmark)
+
+fedling_add_executable(bench_robustness robustness.cpp)
+target_link_libraries(bench_robustness PRIVATE fedling::fedling)

@@ -87,6 +87,22 @@ void add_train(CLI::App& program) {
     add_run(app, command.run);
 }
 
+void add_finetune(CLI::App& program) {
+    const auto [app, command] = add_command<FinetuneCommand>(
+        program, "finetune", "Train a finished model further on local data", R"(
+  fedling finetune shared.safetensors --data kitchen.csv --out runs/kitchen
+  fedling finetune runs/fleet --data kitchen.csv --test-fraction 0.2 --out runs/kitchen --set training.epochs=3)");
+    add_model(app, command.model);
+    add_data(app, command.data)->required();
+    app.add_option("--test-fraction", command.test_fraction,
+                   "Test on this share of the rows, the last, before and after")
+        ->type_name("SHARE")
+        ->check(CLI::Range(0.0, 0.99).description(""));
+    add_overrides(app, command.overrides,
+                  "Set a key of training, or say how the data file differs");
+    add_run(app, command.run);
+}
+
 void add_urls(CLI::App& app, const char* name, std::vector<std::string>& urls,
               const std::string& description) {
     app.add_option(name, urls, description + "; may be repeated")
@@ -270,6 +286,7 @@ void dispatch(int argc, const char* const* argv) {
     add_leader(program);
     add_worker(program);
     add_relay(program);
+    add_finetune(program);
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);

@@ -35,6 +35,15 @@ struct TrainCommand {
 };
 void run(const TrainCommand& command);
 
+struct FinetuneCommand {
+    std::string model;
+    DataArguments data;
+    double test_fraction = 0;
+    std::vector<std::string> overrides;
+    RunArguments run;
+};
+void run(const FinetuneCommand& command);
+
 /// --listen, --connect and --key.
 struct LinkArguments {
     std::vector<std::string> listen;

@@ -4,6 +4,7 @@
 
 #include <fedling/data/outline.hpp>
 #include <fedling/nn/plan.hpp>
+#include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
@@ -94,7 +95,7 @@ Findings inspect_job(const Job& job, const InspectCommand& command) {
     Findings findings{.json = {{"kind", "job"}}};
     const std::uint64_t weights = add_model(findings, job.model, command);
     PlanOptions options = options_for(command);
-    const TrainingSettings settings = job.training.settings();
+    const TrainingSettings settings = worker_settings(job);
     const Plan plan = checked(plan_training(job.model.architecture(), settings, options));
     findings.add_bytes("training_bytes", weights + plan.arena_bytes, "memory to train",
                        "with the weights");
@@ -103,6 +104,8 @@ Findings inspect_job(const Job& job, const InspectCommand& command) {
         plan_training(job.model.architecture(), settings, options).fault().found;
     findings.add_bytes("least_training_bytes", weights + least, "  at the least",
                        "with the weights, each batch taken in parts");
+    findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
+                       "beside the weights");
     findings.add_bytes("round_bytes_per_worker", 2 * weights, "traffic a round",
                        "for each worker, down and up, before framing");
     return findings;

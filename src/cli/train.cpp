@@ -1,3 +1,7 @@
+// The commands train and finetune.
+
+#include <optional>
+
 #include <fmt/core.h>
 
 #include <fedling/job/job_data.hpp>
@@ -10,19 +14,27 @@
 namespace fedling::cli {
 namespace {
 
-TrainResult train_with_progress(const Job& job, const Split& data, const RunArguments& run) {
-    Progress progress("epoch", job.training.epochs);
+/// Calls `start(options)`, and shows its epochs and its result.
+template <typename Start>
+void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& run,
+                  const Start& start) {
+    std::optional<Progress> progress(std::in_place, "epoch", epochs);
     const auto on_epoch = [&progress](const EpochReport& report) {
         std::string status = fmt::format("loss {:.4f}", report.train_loss);
         if (report.test) status += ", " + describe(*report.test);
-        progress.finish_step(report.epoch, status);
+        progress->finish_step(report.epoch, status);
     };
-    return train(job, data,
-                 {.out = run.out,
-                  .overwrite = run.overwrite,
-                  .threads = run.threads,
-                  .on_epoch = on_epoch,
-                  .on_progress = [&progress](double share) { progress.advance(share); }});
+    const TrainResult result =
+        start(TrainOptions{.out = run.out,
+                           .overwrite = run.overwrite,
+                           .threads = run.threads,
+                           .on_epoch = on_epoch,
+                           .on_progress = [&progress](double share) { progress->advance(share); }});
+    progress.reset();
+    print_result(fmt::format("trained {} on {}",
+                             counted(result.model.parameters().size(), "parameter"),
+                             counted(data.train.size(), "row")));
+    print_outcome(result.test, run.out);
 }
 
 }  // namespace
@@ -31,12 +43,36 @@ void run(const TrainCommand& command) {
     const Job job = load_job(command.job.file, command.job.overrides);
     const Split data = load_data(job);
     print_notes(notes_of(data));
-    const TrainResult result = train_with_progress(job, data, command.run);
+    run_and_show(job.training.epochs, data, command.run,
+                 [&](const TrainOptions& options) { return train(job, data, options); });
+}
 
-    print_result(fmt::format("trained {} on {}",
-                             counted(result.model.parameters().size(), "parameter"),
-                             counted(data.train.size(), "row")));
-    print_outcome(result.test, command.run.out);
+void run(const FinetuneCommand& command) {
+    const Model model = Model::load(command.model);
+    std::vector<std::string> of_training;
+    std::vector<std::string> of_reading;
+    for (const std::string& setting : command.overrides) {
+        const bool trains =
+            setting.starts_with("training.") && !setting.starts_with("training.loss=");
+        if (!trains && !setting.starts_with("data.")) {
+            throw InputError({.place = "--set " + setting,
+                              .cause = "cannot be changed in a trained model",
+                              .fix = "set a key of training, other than its loss, or one of data"});
+        }
+        (trains ? of_training : of_reading).push_back(setting);
+    }
+    const Job plain{.model = model.contents().model, .training = {.loss = model.contents().loss}};
+    const JobTraining training = parse_job(to_json(plain), command.model, of_training).training;
+
+    const Dataset rows =
+        model.read({command.data.file, command.data.labels}, Purpose::training, of_reading);
+    const Split data =
+        command.test_fraction > 0 ? split_last(rows, command.test_fraction) : Split{rows};
+    print_notes(notes_of(data));
+    if (!data.test.empty()) print_message("before: " + describe(model.evaluate(data.test)));
+    run_and_show(training.epochs, data, command.run, [&](const TrainOptions& options) {
+        return fine_tune(model, data, training, options);
+    });
 }
 
 }  // namespace fedling::cli

@@ -3,6 +3,7 @@
 #include <fedling/federation/leader_protocol.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <fedling/spec/digest.hpp>
@@ -100,11 +101,14 @@ void LeaderProtocol::begin_round() noexcept {
 void LeaderProtocol::publish_task() noexcept {
     const bool is_final = phase_ == Phase::farewell;
     const std::uint32_t number = rounds_done_ + (is_final ? 0 : 1);
-    const std::uint64_t seed = derive_seed(derive_seed(handouts_.agreement, number), is_final);
+    const float rate_share = config_.schedule.share_at(number, config_.federation.rounds);
+    std::uint64_t seed = derive_seed(derive_seed(handouts_.agreement, number), is_final);
+    seed = derive_seed(seed, std::bit_cast<std::uint32_t>(rate_share));
     handouts_.task = {.id = digest(std::as_bytes(model_), seed) | 1,
                       .round = number,
                       .rounds = config_.federation.rounds,
-                      .is_final = is_final};
+                      .is_final = is_final,
+                      .rate_share = rate_share};
 }
 
 std::optional<ConnectionId> LeaderProtocol::admitted_on(WorkerId worker) const noexcept {

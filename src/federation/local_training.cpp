@@ -6,6 +6,7 @@ LocalTraining::LocalTraining(const Assignment& assignment, const Plan& plan,
                              std::span<float> parameters, MutableBytes arena,
                              const SampleSource& samples, Executor* executor) noexcept
     : assignment_(assignment), samples_(samples), trainer_(plan, parameters, arena, executor) {
+    trainer_.set_learning_rate(assignment_.learning_rate);
     trainer_.begin_epoch(samples_, derive_seed(assignment_.seed, epoch_));
 }
 

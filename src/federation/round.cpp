@@ -20,11 +20,6 @@ void Round::introduce(WorkerId worker) noexcept {
     std::construct_at(&seats_[worker]);
 }
 
-std::uint32_t Round::sample_size(std::size_t workers) const noexcept {
-    const float share = settings_.fraction * static_cast<float>(workers);
-    return std::max<std::uint32_t>(static_cast<std::uint32_t>(std::lround(share)), 1);
-}
-
 std::uint32_t Round::quorum_of(std::size_t workers) const noexcept {
     // As a float, 0.6 is a little more than three fifths.
     const float share = settings_.quorum * static_cast<float>(workers) * (1 - 0x1p-22F);
@@ -59,7 +54,7 @@ void Round::begin(std::uint32_t number, std::uint64_t seed, const Roster& roster
                   Strategy& strategy) noexcept {
     const std::span<Candidate> candidates = list_candidates(roster, number);
     const std::size_t wanted =
-        sample_size(std::max<std::size_t>(candidates.size(), settings_.workers));
+        settings_.sample_size(std::max<std::size_t>(candidates.size(), settings_.workers));
     const RoundPlan plan{
         .round = number,
         .seed = derive_seed(derive_seed(seed, "sample"), number),

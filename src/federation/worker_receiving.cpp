@@ -121,6 +121,8 @@ bool WorkerProtocol::on_message(const message::Schema& schema) noexcept {
 
 bool WorkerProtocol::on_message(const message::Task& task) noexcept {
     if (state_ < State::idle || task.id == 0) return false;
+    const bool has_rate = task.rate_share > 0 && task.rate_share <= 1;
+    if (!has_rate) return false;
     if (task.offset > 0) {
         if (task.id != task_.id || task.offset != decoder_.offset()) return false;
         connection_.heartbeat_due = true;  // The leader has heard nothing of this task for a while.

@@ -61,6 +61,13 @@ FederationSettings JobFederation::settings() const noexcept {
             .abandon_after = milliseconds(abandon_after)};
 }
 
+TrainingSettings worker_settings(const Job& job) noexcept {
+    TrainingSettings settings = job.training.settings();
+    if (job.federation.strategy == StrategyType::fedprox)
+        settings.proximal = job.federation.proximal;
+    return settings;
+}
+
 Job load_job(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
     return parse_job(read_file(path, largest_job_bytes), path, overrides);
 }

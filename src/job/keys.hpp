@@ -39,7 +39,11 @@ constexpr auto names(Optimizer /*tag*/) {
     return in_order("sgd", "adam");
 }
 constexpr auto names(StrategyType /*tag*/) {
-    return in_order("fedavg", "replace");
+    return in_order("fedavg", "replace", "fedprox", "fedavgm", "fedadam", "median", "trimmed_mean",
+                    "norm_clipping");
+}
+constexpr auto names(ScheduleType /*tag*/) {
+    return in_order("constant", "exponential", "linear", "cosine");
 }
 constexpr auto names(Weighting /*tag*/) {
     return in_order("examples", "equal");
@@ -131,6 +135,14 @@ void fields(auto& visit, Is<JobData> auto& data) {
     reading_fields(visit, data);
 }
 
+void fields(auto& visit, Is<Schedule> auto& schedule) {
+    visit("type", schedule.type);
+    visit("factor", schedule.factor);
+    visit("every", schedule.every);
+    visit("floor", schedule.floor);
+    visit("warmup", schedule.warmup);
+}
+
 void fields(auto& visit, Is<JobTraining> auto& training) {
     visit("loss", training.loss);
     visit("optimizer", training.optimizer);
@@ -142,6 +154,7 @@ void fields(auto& visit, Is<JobTraining> auto& training) {
     visit("beta1", training.beta1);
     visit("beta2", training.beta2);
     visit("epsilon", training.epsilon);
+    visit("schedule", training.schedule);
 }
 
 /// All keys go with any type, so that `--set federation.partition.type=iid` works on any job.
@@ -166,6 +179,11 @@ void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("abandon_after", federation.abandon_after);
     visit("partition", federation.partition);
     visit("held_out", federation.held_out);
+    visit("proximal", federation.proximal);
+    visit("server_learning_rate", federation.server_learning_rate);
+    visit("server_momentum", federation.server_momentum);
+    visit("trim", federation.trim);
+    visit("clip_norm", federation.clip_norm);
 }
 
 void fields(auto& visit, Is<Job> auto& job) {

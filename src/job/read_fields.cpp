@@ -121,6 +121,9 @@ struct FieldReader {
     static void read(const JsonValue& value, JobTest& test) {
         read_either_form(value, test, test.file);
     }
+    static void read(const JsonValue& value, Schedule& schedule) {
+        read_either_form(value, schedule, schedule.type);
+    }
     static void read(const JsonValue& value, Partition& partition) {
         if (!value.short_form()) static_cast<void>(value.at("type"));
         read_either_form(value, partition, partition.type);

@@ -22,10 +22,24 @@ public:
     explicit JobChecker(const Job& job) : job_(job) {}
 
     void check_training() const {
-        if (const auto fault = check(job_.training.settings(), job_.model.architecture())) {
+        if (const auto fault = check(worker_settings(job_), job_.model.architecture())) {
             refuse(*fault, job_.source);
         }
         within("training.epochs", job_.training.epochs, 1, most_passes);
+        const Schedule& schedule = job_.training.schedule;
+        share("training.schedule.factor", schedule.factor);
+        within("training.schedule.every", schedule.every, 1, most_passes);
+        within("training.schedule.floor", schedule.floor, 0, 1);
+        within("training.schedule.warmup", schedule.warmup, 0, most_passes);
+    }
+
+    void check_strategy() const {
+        const JobFederation& federation = job_.federation;
+        within("federation.server_learning_rate", federation.server_learning_rate.value_or(1), 1e-9,
+               1000);
+        within("federation.server_momentum", federation.server_momentum, 0, 0.9999);
+        within("federation.trim", federation.trim, 0, 0.5);
+        within("federation.clip_norm", federation.clip_norm, 0, 1e9);
     }
 
     void check_files() const {
@@ -130,6 +144,7 @@ ModelSizes validate(const Job& job) {
     checker.check_files();
     checker.check_classes(sizes.output.values());
     checker.check_federation();
+    checker.check_strategy();
     return sizes;
 }
 

@@ -32,6 +32,7 @@ consteval Kernels kernel_table(std::string_view name) {
             .squared_error = squared_error,
             .sgd = sgd,
             .adam = adam,
+            .add_distance = add_distance,
             .all_finite = all_finite};
 }
 

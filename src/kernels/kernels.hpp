@@ -142,6 +142,8 @@ struct Kernels {
     /// Its gradient is already multiplied by minus the learning rate. `beta1` is the momentum.
     void (*sgd)(const Update&) noexcept;
     void (*adam)(const Update&) noexcept;
+    /// Adds to the gradient `factor` times each parameter's distance from its anchor.
+    void (*add_distance)(const Update&, const float* anchors, float factor) noexcept;
     bool (*all_finite)(const float* values, std::size_t count) noexcept;
 };
 

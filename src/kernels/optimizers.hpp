@@ -43,6 +43,16 @@ template <typename Change>
     });
 }
 
+[[gnu::flatten]] inline void add_distance(const Update& settings, const float* anchors,
+                                          float factor) noexcept {
+    const Update update = settings;
+    for_each_vector(update.count, [&](std::size_t at, const auto& part) {
+        const Vector distance = load(update.parameters + at, part) - load(anchors + at, part);
+        store(mul_add(distance, splat(factor), load(update.gradient + at, part)),
+              update.gradient + at, part);
+    });
+}
+
 [[gnu::flatten]] inline bool all_finite(const float* values, std::size_t count) noexcept {
     // Zero times a value is zero unless that value is infinite or NaN.
     Vector sum = zero();

@@ -57,7 +57,7 @@ public:
                      .simulated = true,
                      .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
                      .executor = &pool_}) {
-        const auto plan = plan_training(job.model.architecture(), job.training.settings());
+        const auto plan = plan_training(job.model.architecture(), worker_settings(job));
         if (!plan) throw InputError(describe(plan.fault()));
         plan_ = *plan;
     }

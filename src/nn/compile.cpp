@@ -153,7 +153,7 @@ private:
             transposed_floats_ = std::max<std::uint64_t>(transposed_floats_, step.weight_count());
         // A convolution still needs its old weights after the first band.
         const TrainingSettings& settings = plan_.settings;
-        step.learns_in_place = step.kind == Kind::dense && moments_of(settings) == 0 &&
+        step.learns_in_place = step.kind == Kind::dense && state_arrays(settings) == 1 &&
                                settings.weight_decay == 0 &&
                                plan_.micro_batch == settings.batch_size;
         step.state = program_.state_count;
@@ -187,7 +187,7 @@ private:
         program_.targets = allocate(head_floats);
         program_.labels = allocate(plan_.micro_batch);
         program_.gradient =
-            allocate(std::uint64_t{program_.state_count} * (1 + moments_of(plan_.settings)));
+            allocate(std::uint64_t{program_.state_count} * state_arrays(plan_.settings));
         program_.working_copy = allocate(has_working_copy(plan_) ? parameters_ : 0);
     }
 

@@ -75,6 +75,18 @@ void Network::store_working_copy(float* parameters) const noexcept {
     });
 }
 
+void Network::anchor(const float* parameters) noexcept {
+    for (const Step& step : steps_) {
+        if (!step.learns()) continue;
+        std::copy_n(parameters + step.parameters, step.parameter_floats(), anchors_of(step));
+    }
+}
+
+float* Network::anchors_of(const Step& step) const noexcept {
+    const std::size_t arrays_before = 1 + moments_of(plan_.settings);
+    return floats_ + program_.gradient + arrays_before * program_.state_count + step.state;
+}
+
 void Network::begin(std::uint32_t samples, std::uint32_t first_sample,
                     std::uint64_t seed) noexcept {
     pass_.samples = samples;
@@ -193,9 +205,10 @@ void Network::backward(float* parameters, const Update* rule) noexcept {
 }
 
 void Network::update(const Step& step, float* parameters, Update rule) const noexcept {
-    const std::uint32_t moments = moments_of(plan_.settings);
+    const TrainingSettings& settings = plan_.settings;
+    const std::uint32_t moments = moments_of(settings);
     const auto optimizer =
-        plan_.settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
+        settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
     const std::size_t count = step.parameter_floats();
     pass_.share_out(count / 2, [&](Share share) {
         const auto boundary = [&](std::size_t index) {
@@ -208,6 +221,10 @@ void Network::update(const Step& step, float* parameters, Update rule) const noe
         part.gradient = floats_ + program_.gradient + step.state + first;
         if (moments > 0) part.first_moment = part.gradient + program_.state_count;
         if (moments > 1) part.second_moment = part.first_moment + program_.state_count;
+        if (settings.proximal != 0) {
+            pass_.kernels.add_distance(part, anchors_of(step) + first,
+                                       settings.proximal * gradient_scale(settings));
+        }
         optimizer(part);
     });
 }

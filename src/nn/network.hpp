@@ -20,6 +20,8 @@ public:
     [[nodiscard]] float* working_parameters(float* parameters) const noexcept;
     void fill_working_copy(const float* parameters) noexcept;
     void store_working_copy(float* parameters) const noexcept;
+    /// Makes the working parameters those that a proximal term pulls towards.
+    void anchor(const float* parameters) noexcept;
 
     /// Starts a micro-batch. `first_sample` and `seed` matter to dropout alone.
     void begin(std::uint32_t samples, std::uint32_t first_sample = 0,
@@ -46,6 +48,7 @@ private:
     [[nodiscard]] float* alternating(std::size_t step) const noexcept;
     [[nodiscard]] float* output_of(std::size_t step) const noexcept;
     [[nodiscard]] float* winners_of(std::size_t step) const noexcept;
+    [[nodiscard]] float* anchors_of(const Step& step) const noexcept;
     [[nodiscard]] const float* logits() const noexcept;
     [[nodiscard]] const float* outputs() const noexcept;
     /// Where a sample's first output or target is.

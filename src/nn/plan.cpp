@@ -24,7 +24,7 @@ Result<Plan, ModelFault> fit(Plan plan, std::uint32_t batch_size,
     // Each micro-batch passes over the weights, so large ones call for larger micro-batches.
     const std::uint64_t parameter_bytes = std::uint64_t{plan.parameters} * sizeof(float);
     const std::uint64_t state_bytes =
-        plan.trains ? parameter_bytes * (2 + engine::moments_of(plan.settings)) : 0;
+        plan.trains ? parameter_bytes * (1 + engine::state_arrays(plan.settings)) : 0;
     const std::uint64_t cached_bytes =
         state_bytes + std::max<std::uint64_t>(768 << 10, 2 * parameter_bytes);
     constexpr std::uint32_t most_samples = 256;

@@ -83,7 +83,7 @@ struct Program {
     std::uint32_t outputs = 0;
     std::uint32_t targets = 0;
     std::uint32_t labels = 0;
-    std::uint32_t gradient = 0;  ///< The optimiser's moments follow, `state_count` apart.
+    std::uint32_t gradient = 0;  ///< The other state arrays follow, `state_count` apart.
     std::uint32_t state_count = 0;
     std::uint32_t working_copy = 0;
 
@@ -113,6 +113,16 @@ inline bool has_working_copy(const Plan& plan) noexcept {
 inline std::uint32_t moments_of(const TrainingSettings& settings) noexcept {
     if (settings.optimizer == Optimizer::adam) return 2;
     return settings.momentum == 0 ? 0 : 1;
+}
+
+/// The arrays that a step which does not learn in place has: gradient, moments and anchors.
+inline std::uint32_t state_arrays(const TrainingSettings& settings) noexcept {
+    return 1 + moments_of(settings) + (settings.proximal == 0 ? 0 : 1);
+}
+
+/// The backward pass is linear, so SGD's learning rate can enter once, with the loss's gradient.
+inline float gradient_scale(const TrainingSettings& settings) noexcept {
+    return settings.optimizer == Optimizer::adam ? 1 : -settings.learning_rate;
 }
 
 /// Returns the size of the arena for `plan`. With a destination, also writes the program there.

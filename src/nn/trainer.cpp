@@ -29,11 +29,15 @@ Trainer::Trainer(const Plan& plan, std::span<float> parameters, MutableBytes are
 }
 
 void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexcept {
+    engine::Network network(plan_, arena_, executor_);
+    network.fill_working_copy(parameters_.data());
+    if (samples_ == nullptr && plan_.settings.proximal != 0) {
+        network.anchor(network.working_parameters(parameters_.data()));
+    }
     samples_ = &samples;
     seed_ = seed;
     order_ = Permutation(samples.size(), seed);
     score_ = {};
-    engine::Network(plan_, arena_, executor_).fill_working_copy(parameters_.data());
 }
 
 // Inlined to save a frame of a microcontroller's stack.
@@ -55,9 +59,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     float* const parameters = network.working_parameters(parameters_.data());
     network.forward(parameters);
 
-    // The backward pass is linear, so SGD's learning rate can enter once, here.
-    const bool adam = settings.optimizer == Optimizer::adam;
-    const float scale = (adam ? 1 : -settings.learning_rate) / static_cast<float>(batch);
+    const float scale = engine::gradient_scale(settings) / static_cast<float>(batch);
     if (!network.judge(settings.loss, scale, score_)) return false;
     if (done_of_batch + count < batch) {
         network.backward(parameters, nullptr);
@@ -66,7 +68,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
 
     Update rule{.keep = 1 - settings.learning_rate * settings.weight_decay,
                 .beta1 = settings.momentum};
-    if (adam) {
+    if (settings.optimizer == Optimizer::adam) {
         beta1_power_ *= settings.beta1;
         beta2_power_ *= settings.beta2;
         rule.beta1 = settings.beta1;

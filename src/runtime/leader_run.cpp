@@ -59,10 +59,9 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       listed_classes_(rules_.classes, job.source),
       test_columns_(setup_.test.table().columns, setup_.test.file()),
       parameters_(validate(job).parameters),
-      sums_(setup_.options.strategy == nullptr && job.federation.strategy == StrategyType::fedavg
-                ? parameters_.size()
-                : 0),
-      fedavg_(job.federation.weighting, sums_),
+      job_strategy_(setup_.options.strategy == nullptr
+                        ? std::optional<JobStrategy>(std::in_place, job)
+                        : std::nullopt),
       store_(setup_.upload_memory_bytes, setup_.options.out),
       memory_(LeaderProtocol::memory_bytes(config())),
       protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
@@ -84,9 +83,7 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
 }
 
 Strategy& LeaderRun::strategy() noexcept {
-    if (setup_.options.strategy != nullptr) return *setup_.options.strategy;
-    if (job_.federation.strategy == StrategyType::replace) return replace_;
-    return fedavg_;
+    return job_strategy_ ? job_strategy_->get() : *setup_.options.strategy;
 }
 
 LeaderConfig LeaderRun::config() const {
@@ -95,7 +92,8 @@ LeaderConfig LeaderRun::config() const {
         std::uint64_t{workers} * max_encoded_bytes(parameters_.size());
     return {.seed = job_.seed,
             .architecture = job_.model.architecture(),
-            .training = job_.training.settings(),
+            .training = worker_settings(job_),
+            .schedule = job_.training.schedule,
             .federation = job_.federation.settings(),
             .recipe = bytes_of(recipe_),
             .needs_moments = rules_.needs_moments(),

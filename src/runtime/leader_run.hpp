@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <fedling/federation/leader_protocol.hpp>
-#include <fedling/federation/strategies.hpp>
 #include <fedling/runtime/checkpoint.hpp>
 #include <fedling/runtime/federation.hpp>
+#include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/network.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
@@ -92,9 +92,7 @@ private:
     LabelStore listed_classes_;
     LabelStore test_columns_;
     std::vector<float> parameters_;
-    std::vector<std::int64_t> sums_;
-    FedAvg fedavg_;
-    Replace replace_;
+    std::optional<JobStrategy> job_strategy_;
     std::optional<RunDirectory> directory_;
     SpoolStore store_;
     Buffer memory_;

@@ -23,8 +23,12 @@ Plan plan_for(const Job& job) {
     return *plan;
 }
 
+const Split& with_rows(const Split& data) {
+    if (data.train.empty()) throw InputError({.cause = "there are no rows to train on"});
+    return data;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
+
 Schema schema_for(const Job& job, const Dataset& train) {
-    if (train.empty()) throw InputError({.cause = "there are no rows to train on"});
     check_shape(train, job.model.input);
     const SchemaRules rules = schema_rules(job);
     return make_schema(summarize(train, rules.needs_moments()), rules);
@@ -40,12 +44,14 @@ Record record_of(const EpochReport& report) {
 class Training {
 public:
     /// Checks all the input, so that a mistake in it touches no file.
-    Training(const Job& job, const Split& data, const TrainOptions& options)
+    Training(const Job& job, const Split& data, const TrainOptions& options,
+             const Model* start = nullptr)
         : job_(job),
-          data_(data),
+          start_(start),
+          data_(with_rows(data)),
           options_(options),
           plan_(plan_for(job)),
-          schema_(schema_for(job, data.train)),
+          schema_(start != nullptr ? start->schema() : schema_for(job, data.train)),
           samples_(data.train, schema_, job.model.input, plan_.outputs),
           parameters_(plan_.parameters),
           arena_(plan_.arena_bytes),
@@ -63,7 +69,11 @@ public:
             directory.emplace(options_.out,
                               options_.overwrite ? Existing::overwrite : Existing::refuse);
         }
-        initialize_parameters(plan_.architecture, job_.seed, parameters_);
+        if (start_ == nullptr) {
+            initialize_parameters(plan_.architecture, job_.seed, parameters_);
+        } else {
+            parameters_ = start_->contents().parameters;
+        }
         Trainer trainer(plan_, parameters_, arena_, &pool_);
         const auto start = std::chrono::steady_clock::now();
         EpochReport report;
@@ -75,7 +85,7 @@ public:
             if (options_.on_epoch) options_.on_epoch(report);
         }
 
-        TrainResult result{Model(job_, schema_, parameters_), report.test};
+        TrainResult result{model(), report.test};
         result.summary = summary_of(result.model, samples_.size(), report.test);
         result.summary.add("epochs", report.epoch).add("train_loss", report.train_loss);
         result.summary.add("seconds", report.seconds);
@@ -85,8 +95,17 @@ public:
     }
 
 private:
+    [[nodiscard]] Model model() const {
+        if (start_ == nullptr) return {job_, schema_, parameters_};
+        ModelFile contents = start_->contents();
+        contents.parameters = parameters_;
+        return Model(std::move(contents));
+    }
+
     EpochReport train_epoch(Trainer& trainer, std::uint32_t epoch) {
         constexpr std::uint32_t slice_rows = 2048;
+        const float rate_share = job_.training.schedule.share_at(epoch, job_.training.epochs);
+        trainer.set_learning_rate(plan_.settings.learning_rate * rate_share);
         trainer.begin_epoch(samples_, derive_seed(derive_seed(job_.seed, "epoch"), epoch));
         for (auto state = Trainer::State::running; state != Trainer::State::finished;) {
             state = trainer.advance(slice_rows);
@@ -98,7 +117,7 @@ private:
         EpochReport report{.epoch = epoch, .train_loss = trainer.score().loss()};
         if (!schema_.classes.empty()) report.train_accuracy = trainer.score().accuracy();
         if (!data_.test.empty()) {
-            report.test = Model(job_, schema_, parameters_).evaluate(data_.test, &pool_);
+            report.test = model().evaluate(data_.test, &pool_);
             if (!std::isfinite(report.test->loss)) throw divergence(epoch);
         }
         return report;
@@ -114,6 +133,7 @@ private:
     }
 
     const Job& job_;
+    const Model* start_;
     const Split& data_;
     const TrainOptions& options_;
     Plan plan_;
@@ -136,6 +156,13 @@ TrainResult train(const Job& job, const Dataset& data, const TrainOptions& optio
 
 TrainResult train(const Job& job, const Split& data, const TrainOptions& options) {
     return Training(job, data, options).run();
+}
+
+TrainResult fine_tune(const Model& model, const Split& data, JobTraining training,
+                      const TrainOptions& options) {
+    training.loss = model.contents().loss;
+    const Job job{.model = model.contents().model, .training = training};
+    return Training(job, data, options, &model).run();
 }
 
 }  // namespace fedling

@@ -20,7 +20,7 @@ void layer_fields(auto& layer, auto visit) noexcept {
 void settings_fields(auto& settings, auto visit) noexcept {
     visit(settings.loss, settings.optimizer, settings.learning_rate, settings.batch_size,
           settings.momentum, settings.weight_decay, settings.beta1, settings.beta2,
-          settings.epsilon);
+          settings.epsilon, settings.proximal);
 }
 
 }  // namespace

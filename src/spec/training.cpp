@@ -48,6 +48,9 @@ std::optional<ModelFault> check(const TrainingSettings& settings,
     if (settings.weight_decay != 0 && !is_positive(settings.weight_decay)) {
         return ModelFault{Code::bad_weight_decay};
     }
+    if (settings.proximal != 0 && !is_positive(settings.proximal)) {
+        return ModelFault{Code::bad_proximal};
+    }
     if (!is_decay_rate(settings.beta1) || !is_decay_rate(settings.beta2) ||
         !is_positive(settings.epsilon)) {
         return ModelFault{Code::bad_adam_setting};

@@ -65,6 +65,8 @@ Wording wording_of(ModelFault::Code code) {
                     "try 0.9 with sgd; with adam, set training.beta1 instead"};
         case Code::bad_weight_decay:
             return {"training.weight_decay", "must be a finite number, 0 or more", "try 0.0001"};
+        case Code::bad_proximal:
+            return {"federation.proximal", "must be a finite number, 0 or more", "try 0.01"};
         case Code::bad_adam_setting:
             return {"training",
                     "beta1 and beta2 must be at least 0 and below 1, and epsilon above 0",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <set>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -21,6 +22,47 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr const char* digits = FEDLING_SOURCE_DIR "/examples/data/digits.csv";
+
+TEST_F(Processes, EveryStrategyAndAScheduleGiveTheModelOfSimulate) {
+    worker_count = 3;
+    std::set<std::string> models;
+    for (const std::string setting :
+         {"federation.strategy=fedavg", "training.schedule=cosine", "federation.strategy=fedprox",
+          "federation.strategy=median", "federation.strategy=norm_clipping"}) {
+        const Words changes{
+            "--set", setting, "--set", "federation.workers=3", "--set", "training.batch_size=4"};
+        Program leading(leader() + changes + Words{"--overwrite"});
+        start_workers(url_of(leading));
+        expect_same_as_simulation(leading, changes);
+        EXPECT_TRUE(models.insert(directory.read("run/model.safetensors")).second) << setting;
+    }
+}
+
+TEST_F(Processes, AServerOptimizersStateSurvivesAResume) {
+    for (const std::size_t count : {2, 5}) {
+        const Words changes = rounds(count) + Words{"--set", "federation.strategy=fedadam"};
+        Program leading(leader() + changes);
+        start_workers(url_of(leading));
+        expect_same_as_simulation(leading, changes);
+    }
+}
+
+TEST_F(Processes, FineTuningImprovesAFinalModelAndKeepsItsSchema) {
+    ASSERT_EQ(run_program({"simulate", job, "--out", directory / "shared"}).status, 0);
+    const std::string own = directory.write("own.csv", "b,a,label\n1,5,2\n2,6,2\n1,30,0\n2,31,0\n");
+    const Words finetune{"finetune", directory / "shared", "--data", own,
+                         "--out",    directory / "own"};
+    EXPECT_THAT(run_program(finetune + Words{"--set", "model.input=[3]"}).errors,
+                HasSubstr("cannot be changed"));
+    const Outcome outcome = run_program(finetune + Words{"--set", "training.epochs=200"});
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+
+    const Model shared = Model::load(directory / "shared");
+    const Model tuned = Model::load(directory / "own");
+    EXPECT_EQ(tuned.schema(), shared.schema());
+    EXPECT_LT(*shared.evaluate(shared.read({own})).accuracy, 1);
+    EXPECT_EQ(*tuned.evaluate(tuned.read({own})).accuracy, 1);
+}
 
 TEST_F(Processes, OverTcpMakeTheModelOfTheSimulation) {
     job = FEDLING_SOURCE_DIR "/examples/jobs/digits.json";

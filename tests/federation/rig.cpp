@@ -44,8 +44,10 @@ std::vector<float> train_alone(const Scenario& scenario, std::string_view name, 
     const Plan plan = *plan_training(scenario.architecture(), training);
     std::vector<float> weights(model.begin(), model.end());
     ByteVector arena(plan.arena_bytes);
-    const message::Job job{.seed = scenario.seed, .local_epochs = scenario.federation.local_epochs};
-    LocalTraining local({job, round, name}, plan, weights, arena, samples);
+    const message::Job job{.seed = scenario.seed,
+                           .training = training,
+                           .local_epochs = scenario.federation.local_epochs};
+    LocalTraining local({job, {.round = round}, name}, plan, weights, arena, samples);
     while (local.advance(UINT32_MAX) == Trainer::State::running) {
     }
     return weights;

@@ -81,6 +81,23 @@ TEST(Trainer, AShortLastBatchIsAveragedOverItsOwnSamples) {
                 Pointwise(FloatNear(1e-7F), whole.train().parameters));
 }
 
+TEST(Trainer, AProximalTermPullsTowardsTheFirstWeights) {
+    Problem plain = small_cnn(7);
+    plain.settings.learning_rate = 0.25F;
+    Problem pulled = plain;
+    pulled.settings.proximal = 2;
+    // The term is zero in the first step, and in the second undoes rate x mu of the first.
+    const std::vector<float> first = plain.train().parameters;
+    std::vector<float> expected = plain.train({}, 2).parameters;
+    for (std::size_t index = 0; index < expected.size(); ++index) {
+        expected[index] -= 0.5F * (first[index] - plain.parameters[index]);
+    }
+    for (const Kernels* kernels : all_kernels()) {
+        EXPECT_THAT(pulled.train({.kernels = kernels}, 2).parameters,
+                    Pointwise(FloatNear(1e-6F), expected));
+    }
+}
+
 TEST(Trainer, ReportsDivergence) {
     Problem steep({4}, {dense(8), dense(1)}, Loss::mean_squared_error, 16);
     steep.settings.learning_rate = 1e4F;

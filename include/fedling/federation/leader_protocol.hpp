@@ -12,6 +12,7 @@
 #include <fedling/federation/uploads.hpp>
 #include <fedling/federation/worker_connection.hpp>
 #include <fedling/spec/result.hpp>
+#include <fedling/spec/schedule.hpp>
 #include <fedling/spec/schema_form.hpp>
 
 namespace fedling {
@@ -21,6 +22,7 @@ struct LeaderConfig {
     std::uint64_t seed = 0;
     Architecture architecture;
     TrainingSettings training;
+    Schedule schedule;
     FederationSettings federation;
     Bytes recipe;  ///< Passed on to the workers unread.
     bool needs_moments = false;

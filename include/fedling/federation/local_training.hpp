@@ -13,10 +13,12 @@ namespace fedling {
 struct Assignment {
     std::uint64_t seed = 0;
     std::uint32_t epochs = 0;
+    float learning_rate = 0;
 
-    Assignment(const message::Job& job, std::uint32_t round, std::string_view worker) noexcept
-        : seed(derive_seed(derive_seed(derive_seed(job.seed, "local"), round), worker)),
-          epochs(job.local_epochs) {}
+    Assignment(const message::Job& job, const message::Task& task, std::string_view worker) noexcept
+        : seed(derive_seed(derive_seed(derive_seed(job.seed, "local"), task.round), worker)),
+          epochs(job.local_epochs),
+          learning_rate(job.training.learning_rate * task.rate_share) {}
 };
 
 /// A worker's epochs for one round, in slices. The optimiser starts afresh.

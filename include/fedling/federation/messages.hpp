@@ -170,9 +170,10 @@ struct Task {
     bool is_final = false;      ///< The run is over: keep this model, and do not train it.
     bool send_at_once = false;  ///< The update's body need not wait for `Proceed`.
     std::uint32_t offset = 0;
+    float rate_share = 1;  ///< Of the job's learning rate, in this round.
 
     static void fields(auto& m, auto visit) noexcept {
-        visit(m.id, m.round, m.rounds, m.is_final, m.send_at_once, m.offset);
+        visit(m.id, m.round, m.rounds, m.is_final, m.send_at_once, m.offset, m.rate_share);
     }
 };
 

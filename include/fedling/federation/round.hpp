@@ -74,7 +74,7 @@ public:
     }
     /// The quorum of a round at full strength. It keeps a federation from dwindling unnoticed.
     [[nodiscard]] std::uint32_t fewest_workers() const noexcept {
-        return quorum_of(sample_size(settings_.workers));
+        return quorum_of(settings_.sample_size(settings_.workers));
     }
 
 private:
@@ -87,7 +87,6 @@ private:
         Standing standing = Standing::out;
     };
 
-    [[nodiscard]] std::uint32_t sample_size(std::size_t workers) const noexcept;
     [[nodiscard]] std::uint32_t quorum_of(std::size_t workers) const noexcept;
     std::span<Candidate> list_candidates(const Roster& roster,
                                          std::optional<std::uint32_t> number) noexcept;

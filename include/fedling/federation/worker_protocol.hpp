@@ -106,7 +106,7 @@ public:
     [[nodiscard]] Architecture architecture() const noexcept { return {job_.input, layers_}; }
     [[nodiscard]] SchemaView schema() const noexcept { return *parse_schema(schema_); }
     [[nodiscard]] const message::Task& task() const noexcept { return task_; }
-    [[nodiscard]] Assignment assignment() const noexcept { return {job_, task_.round, name()}; }
+    [[nodiscard]] Assignment assignment() const noexcept { return {job_, task_, name()}; }
     /// A whole model only in the states from `training` to `finished`.
     [[nodiscard]] std::span<float> parameters() const noexcept { return parameters_; }
     [[nodiscard]] std::optional<Rejection> rejection() const noexcept { return rejection_; }

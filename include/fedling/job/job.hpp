@@ -12,6 +12,7 @@
 #include <fedling/data/schema.hpp>
 #include <fedling/spec/architecture.hpp>
 #include <fedling/spec/federation.hpp>
+#include <fedling/spec/schedule.hpp>
 #include <fedling/spec/training.hpp>
 
 /// A job is plain data, whose members are the keys of a job file (see docs/jobs.md):
@@ -74,6 +75,7 @@ struct JobTraining {
     float beta1 = TrainingSettings{}.beta1;
     float beta2 = TrainingSettings{}.beta2;
     float epsilon = TrainingSettings{}.epsilon;
+    Schedule schedule;
 
     [[nodiscard]] TrainingSettings settings() const noexcept;
 
@@ -95,6 +97,12 @@ struct JobFederation {
     double abandon_after = FederationSettings{}.abandon_after / 1e3;
     Partition partition;
     double held_out = 0;  ///< The share of its rows that each worker keeps for scoring the model.
+    // Each of these is for some strategies, and is ignored by the others.
+    float proximal = 0.01F;
+    std::optional<float> server_learning_rate;  ///< 1 for `fedavgm`, 0.01 for `fedadam`.
+    float server_momentum = 0.9F;
+    float trim = 0.2F;
+    float clip_norm = 0;
 
     [[nodiscard]] FederationSettings settings() const noexcept;
 
@@ -109,6 +117,9 @@ struct Job {
     JobFederation federation;
     std::string source;  ///< The file that it came from, for messages.
 };
+
+/// How the job's workers train.
+[[nodiscard]] TrainingSettings worker_settings(const Job& job) noexcept;
 
 /// Checks a model and its loss. Throws InputError, which names `file`.
 ModelSizes validate(const JobModel& model, Loss loss, const std::string& file);

@@ -34,6 +34,9 @@ public:
     /// Leave the parameters alone until the pass has finished.
     void begin_epoch(const SampleSource& samples, std::uint64_t seed) noexcept;
 
+    /// Replaces the plan's rate. Call it between epochs.
+    void set_learning_rate(float rate) noexcept { plan_.settings.learning_rate = rate; }
+
     /// Trains on about `sample_budget` more samples, and on at least one micro-batch. How an epoch
     /// is sliced does not affect its result.
     [[nodiscard]] State advance(std::uint32_t sample_budget = UINT32_MAX) noexcept;

@@ -46,4 +46,9 @@ TrainResult train(const Job& job, const Dataset& data, const TrainOptions& optio
 /// With `data` in place of all the job's files and its test slice.
 TrainResult train(const Job& job, const Split& data, const TrainOptions& options = {});
 
+/// Trains a copy of `model` further, as a worker might on its own rows once a federation has ended.
+/// The copy keeps the model's loss, classes and scaling.
+TrainResult fine_tune(const Model& model, const Split& data, JobTraining training,
+                      const TrainOptions& options = {});
+
 }  // namespace fedling

@@ -60,6 +60,7 @@ struct ModelFault {
         bad_learning_rate,    ///< Not positive and finite.
         bad_momentum,         ///< Outside [0, 1), or set for Adam.
         bad_weight_decay,     ///< Negative or not finite.
+        bad_proximal,         ///< Negative or not finite.
         bad_adam_setting,     ///< A beta outside [0, 1), or an epsilon that is not positive.
         out_of_memory,        ///< The smallest arena, `found` bytes, exceeds the budget, `limit`.
     };

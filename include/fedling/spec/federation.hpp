@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include <fedling/spec/time.hpp>
@@ -9,6 +11,12 @@ namespace fedling {
 enum class StrategyType : std::uint8_t {
     fedavg,   ///< The sampled workers train side by side, and their results are averaged.
     replace,  ///< The model passes from worker to worker, each result replacing the last.
+    fedprox,  ///< `fedavg`, with the workers held near the model that they were sent.
+    fedavgm,  ///< `fedavg`, with momentum on the leader.
+    fedadam,  ///< `fedavg`, with Adam on the leader.
+    median,
+    trimmed_mean,
+    norm_clipping,
 };
 
 /// What a worker's result counts for in an average.
@@ -34,6 +42,12 @@ struct FederationSettings {
     Milliseconds worker_timeout = 60'000;
     /// How long the leader waits without a quorum before it gives up.
     Milliseconds abandon_after = 600'000;
+
+    /// How many of so many workers a round samples.
+    [[nodiscard]] std::uint32_t sample_size(std::size_t available) const noexcept {
+        const float share = fraction * static_cast<float>(available);
+        return share < 1 ? 1 : static_cast<std::uint32_t>(std::lround(share));
+    }
 
     bool operator==(const FederationSettings&) const = default;
 };

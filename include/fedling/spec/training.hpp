@@ -22,6 +22,8 @@ struct TrainingSettings {
     float beta1 = 0.9F;
     float beta2 = 0.999F;
     float epsilon = 1e-7F;
+    /// FedProx's mu: the loss gains half of this times the squared distance from the first weights.
+    float proximal = 0;
 
     bool operator==(const TrainingSettings&) const = default;
 };
