@@ -10,7 +10,7 @@ include(GNUInstallDirs)
 cmake_dependent_option(FEDLING_HOSTED "Build more than the core: files, transports, the program"
   ON "NOT CMAKE_SYSTEM_NAME STREQUAL Generic" OFF)
 cmake_dependent_option(FEDLING_SIMD "Build the SIMD kernels, with Highway"
-  ON "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64" OFF)
+  ON "CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64|aarch64" OFF)
 cmake_dependent_option(FEDLING_PROGRAM "Build the fedling program"
   ${PROJECT_IS_TOP_LEVEL} FEDLING_HOSTED OFF)
 cmake_dependent_option(FEDLING_MQTT "Build the MQTT transport, if libmosquitto is there"
@@ -26,7 +26,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 
-if(FEDLING_TESTS OR FEDLING_EXAMPLES)
+if(FEDLING_TESTS OR FEDLING_EXAMPLES OR FEDLING_IMAGES)
   add_subdirectory(examples/firmware)
 endif()
 

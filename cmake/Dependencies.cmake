@@ -1,5 +1,6 @@
 if(FEDLING_SIMD)
-  find_package(hwy 1.0.3 CONFIG REQUIRED)
+  # Only Highway's headers are used, so a cross build can take this machine's.
+  find_path(FEDLING_HIGHWAY_DIR hwy/highway.h REQUIRED)
 endif()
 
 if(FEDLING_HOSTED)
@@ -14,6 +15,8 @@ if(FEDLING_HOSTED)
   pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
   pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
   set(FEDLING_SODIUM_TARGET PkgConfig::fedling_libsodium)
+else()
+  include(${CMAKE_CURRENT_LIST_DIR}/Sodium.cmake)
 endif()
 
 if(FEDLING_MQTT)

@@ -14,7 +14,7 @@ if(fedling_library_type STREQUAL SHARED_LIBRARY)
 endif()
 
 install(TARGETS ${libraries} EXPORT fedlingTargets)
-install(DIRECTORY include/fedling TYPE INCLUDE)
+install(DIRECTORY include/fedling TYPE INCLUDE PATTERN .clang-tidy EXCLUDE)
 install(EXPORT fedlingTargets NAMESPACE fedling:: DESTINATION ${package_dir})
 configure_package_config_file(cmake/fedlingConfig.cmake.in fedlingConfig.cmake
   INSTALL_DESTINATION ${package_dir})

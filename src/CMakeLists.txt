@@ -4,6 +4,11 @@ fedling_add_library(core)
 target_compile_options(fedling_core PRIVATE -fno-exceptions -fno-math-errno)
 # Unoptimised kernels are a hundred times slower, which no debug build of a user's program wants.
 target_compile_options(fedling_core PRIVATE $<$<OR:$<CONFIG:>,$<CONFIG:Debug,Sanitize>>:-O1>)
+if(NOT FEDLING_HOSTED AND PROJECT_IS_TOP_LEVEL)
+  # The core is built for several targets, and most of that time would go on these.
+  target_precompile_headers(fedling_core PRIVATE
+    <algorithm> <array> <bit> <cmath> <memory> <optional> <span> <string_view>)
+endif()
 add_subdirectory(spec)
 add_subdirectory(kernels)
 add_subdirectory(nn)

@@ -14,6 +14,7 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/simulate.hpp>
 #include <fedling/runtime/eigen.hpp>
+#include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/key.hpp>
 #include <fedling/runtime/leader.hpp>

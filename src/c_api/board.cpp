@@ -78,7 +78,17 @@ bool Board::saves_after(std::uint32_t round, bool is_final) const noexcept {
            (is_final || board_.save_every == 0 || round % board_.save_every == 0);
 }
 
-void Board::store(const Snapshot& snapshot) const noexcept {
+fedling_status Board::stored_model(fedling_model& model) const noexcept {
+    if (storage() == nullptr) return FEDLING_NO_MODEL;
+    if (stored_.layers == nullptr) {
+        if (const auto status = fedling_stored_model(storage(), &stored_, nullptr)) return status;
+    }
+    model = stored_;
+    return FEDLING_OK;
+}
+
+void Board::store(const Snapshot& snapshot) noexcept {
+    stored_ = {};
     if (const fedling_status status = save(*storage(), snapshot)) report_problem(status);
 }
 

@@ -46,12 +46,15 @@ public:
     /// would replace the result of the last run.
     [[nodiscard]] bool saves_after(std::uint32_t round, bool is_final) const noexcept;
     /// A failure is reported, and the run goes on.
-    void store(const Snapshot& snapshot) const noexcept;
+    void store(const Snapshot& snapshot) noexcept;
+    /// `fedling_stored_model`, which checks the whole model, but only once after each save.
+    [[nodiscard]] fedling_status stored_model(fedling_model& model) const noexcept;
 
 private:
     fedling_board board_;
     std::optional<LinkKey> key_;
     Instant now_ = 0;
+    mutable fedling_model stored_{};  // It has no layers until it has been found.
 };
 
 }  // namespace fedling::c_api

@@ -15,11 +15,17 @@ namespace {
 /// Unnamed columns are taken as they come, and a single one cannot be confused with another.
 bool in_order(Names names, LabelList wanted) noexcept {
     if (names.size() < 2 || wanted.empty()) return true;
+    if (names.size() != wanted.size()) return false;
     const char* const* name = names.data();
     for (const std::string_view label : wanted) {
         if (label != *name++) return false;
     }
     return true;
+}
+
+bool in_order(const fedling_data& data, const RowLayout& layout) noexcept {
+    return in_order(names_of(data.columns, data.features), layout.columns) &&
+           in_order(names_of(data.target_columns, data.targets), layout.target_columns);
 }
 
 /// Returns false unless the names are those wanted, each once. `taken` starts as zeros.
@@ -66,6 +72,11 @@ bool is_sound(const fedling_data* data) noexcept {
            are_labels(names_of(data->target_columns, std::max<std::uint32_t>(data->targets, 1)));
 }
 
+bool is_ready(const fedling_data& data, const SchemaView& schema) noexcept {
+    return data.floats != nullptr && schema.feature_scalings.empty() &&
+           schema.target_scalings.empty() && schema.fills.empty() && in_order(data, schema.layout);
+}
+
 std::uint32_t read_raw(const fedling_data& data, std::uint32_t row, float* values) noexcept {
     if (data.read != nullptr) return data.read(data.context, row, values);
     const std::size_t first = std::size_t{row} * data.features;
@@ -88,7 +99,8 @@ DataSource::DataSource(const fedling_data& data, const SchemaView& schema) noexc
       classes_(schema.layout.classes),
       feature_scalings_(schema.feature_scalings),
       target_scalings_(schema.target_scalings),
-      fills_(schema.fills) {}
+      fills_(schema.fills),
+      is_ready_(is_ready(data, schema)) {}
 
 fedling_status DataSource::bind(const RowLayout& layout, const Plan& plan,
                                 Memory& memory) noexcept {
@@ -101,15 +113,12 @@ fedling_status DataSource::bind(const RowLayout& layout, const Plan& plan,
     for (const char* const name : names_of(data_->classes, data_->class_count)) {
         if (has_schema && !finder.index_of(name)) return FEDLING_DATA_MISMATCH;
     }
-    return order_columns(layout, memory);
+    return in_order(*data_, layout) ? FEDLING_OK : order_columns(layout, memory);
 }
 
 fedling_status DataSource::order_columns(const RowLayout& layout, Memory& memory) noexcept {
     const Names features = names_of(data_->columns, data_->features);
     const Names targets = names_of(data_->target_columns, data_->targets);
-    if (in_order(features, layout.columns) && in_order(targets, layout.target_columns)) {
-        return FEDLING_OK;
-    }
     const std::size_t width = data_->features + data_->targets;
     const auto places = memory.take<std::uint32_t>(2 * width);
     if (!memory.fits()) return FEDLING_OUT_OF_MEMORY;
@@ -160,7 +169,20 @@ std::uint32_t DataSource::class_of(std::uint32_t label) const noexcept {
     return LabelFinder(classes_).index_of(data_->classes[label]).value_or(label);
 }
 
+Sample DataSource::read_in_place(std::uint32_t row) const noexcept {
+    const auto checked = [&](const float* rows, std::size_t width) {
+        const std::span values(rows + row * width, width);
+        for (const float value : values) {
+            if (!is_finite(value)) met_bad_row_ = true;
+        }
+        return values;
+    };
+    return {checked(data_->floats, data_->features), checked(data_->target_values, data_->targets),
+            data_->class_count == 0 ? 0 : class_of(data_->labels[row])};
+}
+
 Sample DataSource::read(std::uint32_t row, std::span<float> scratch) const noexcept {
+    if (is_ready_) return read_in_place(row);
     const std::span<float> features = scratch.first(data_->features);
     if (data_->bytes != nullptr && data_->labels != nullptr && data_->targets == 0 &&
         places_ == nullptr && feature_scalings_.size() <= 1) {

@@ -19,6 +19,9 @@ using Names = std::span<const char* const>;
 /// Whether the counts, names and pointers are consistent. It does not read the rows.
 [[nodiscard]] bool is_sound(const fedling_data* data) noexcept;
 
+/// Whether sound data is already as the model takes it, so that its rows can be read in place.
+[[nodiscard]] bool is_ready(const fedling_data& data, const SchemaView& schema) noexcept;
+
 /// Writes a row's features and then its targets, as they are. Returns its label.
 std::uint32_t read_raw(const fedling_data& data, std::uint32_t row, float* values) noexcept;
 
@@ -46,6 +49,7 @@ public:
 
 private:
     [[nodiscard]] fedling_status order_columns(const RowLayout& layout, Memory& memory) noexcept;
+    [[nodiscard]] Sample read_in_place(std::uint32_t row) const noexcept;
     [[nodiscard]] std::uint32_t read_in_order(std::uint32_t row, float* values) const noexcept;
     void prepare(std::span<float> values, const PackedArray<Scaling>& scalings,
                  const PackedArray<float>& fills) const noexcept;
@@ -58,6 +62,7 @@ private:
     PackedArray<float> fills_;
     // The model's place for each of the device's columns, followed by room for one raw row.
     std::uint32_t* places_ = nullptr;
+    bool is_ready_ = false;
     mutable bool met_bad_row_ = false;
 };
 

@@ -32,6 +32,7 @@ void Learner::restart() noexcept {
     std::construct_at(&protocol_, name.text(), memory_.size(), static_cast<WorkerHost&>(*this));
     training_.reset();
     failure_ = FEDLING_OK;
+    if (!whole_) memory_.rewind(job_start_);
 }
 
 MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {

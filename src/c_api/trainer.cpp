@@ -26,9 +26,16 @@ namespace {
 
 // The steps of setting up are kept apart, so that their frames are never on the stack together.
 
-[[gnu::noinline]] Result<Plan, ModelFault> plan_for(const fedling_model& model,
-                                                    const fedling_training& training) noexcept {
-    return plan_training(architecture_of(model), settings_of(training));
+[[gnu::noinline]] bool reads_in_place(const fedling_model& model,
+                                      const fedling_data& data) noexcept {
+    return is_ready(data, schema_of(model));
+}
+
+[[gnu::always_inline]] inline Result<Plan, ModelFault> plan_for(const fedling_model& model,
+                                                                const fedling_training& training,
+                                                                const fedling_data* data) noexcept {
+    return plan_training(architecture_of(model), settings_of(training),
+                         {.rows_in_place = data != nullptr && reads_in_place(model, *data)});
 }
 
 [[gnu::noinline]] fedling_status bind(fedling_trainer& self, const fedling_data& data,
@@ -38,6 +45,25 @@ namespace {
     return self.source.bind(schema.layout, self.trainer.plan(), memory);
 }
 
+[[gnu::noinline]] fedling_status construct(const fedling_model& model, const Plan& plan,
+                                           const fedling_data& data, std::uint32_t seed,
+                                           void* place, std::size_t size) noexcept {
+    Memory memory(place, size);
+    memory.take(native_state.trainer);
+    const auto floats = memory.take<float>(plan.parameters + plan.arena_bytes / sizeof(float));
+    if (!memory.fits()) return FEDLING_OUT_OF_MEMORY;
+    const std::span<float> parameters = floats.first(plan.parameters);
+    if (model.parameters == nullptr) {
+        initialize_parameters(plan.architecture, seed, parameters);
+    } else {
+        // They may be those of an earlier trainer in the same memory.
+        std::memmove(parameters.data(), model.parameters, parameters.size_bytes());
+    }
+    const MutableBytes arena = std::as_writable_bytes(floats.subspan(plan.parameters));
+    return bind(*new (place) fedling_trainer{Trainer(plan, parameters, arena), {}, &model, seed},
+                data, memory);
+}
+
 [[gnu::noinline]] void begin_epoch(fedling_trainer& self) noexcept {
     self.trainer.begin_epoch(self.source, derive_seed(self.next_seed, "epoch"));
     self.next_seed = mix_bits32(self.next_seed + 1);
@@ -45,47 +71,34 @@ namespace {
 
 }  // namespace
 
-size_t fedling_trainer_bytes(const fedling_model* model, const fedling_training* training) {
-    if (model == nullptr || training == nullptr) return 0;
-    const auto plan = plan_for(*model, *training);
+size_t fedling_trainer_bytes(const fedling_model* model, const fedling_training* training,
+                             const fedling_data* data) {
+    fedling_sizes sizes;
+    if (training == nullptr || fedling_measure(model, &sizes) != FEDLING_OK) return 0;
+    if (data != nullptr && (!is_sound(data) || data->features != sizes.inputs)) return 0;
+    const auto plan = plan_for(*model, *training, data);
     return plan ? trainer_bytes(*plan, native_state) : 0;
 }
 
 fedling_status fedling_trainer_init(fedling_trainer** trainer, const fedling_model* model,
                                     const fedling_training* training, const fedling_data* data,
                                     uint32_t seed, void* memory, size_t memory_bytes) {
-    Memory pieces(memory, memory_bytes);
-    if (trainer == nullptr || training == nullptr || !pieces.is_usable()) {
+    if (trainer == nullptr || training == nullptr || !Memory(memory, memory_bytes).is_usable()) {
         return FEDLING_BAD_ARGUMENT;
     }
     *trainer = nullptr;
-    fedling_sizes sizes;
-    if (const fedling_status status = fedling_measure(model, &sizes)) return status;
+    if (fedling_sizes sizes; const fedling_status status = fedling_measure(model, &sizes))
+        return status;
     if (!is_sound(data)) return FEDLING_BAD_DATA;
-    const auto plan = plan_for(*model, *training);
+    const auto plan = plan_for(*model, *training, data);
     if (!plan) {
         const bool too_large = plan.fault().code == ModelFault::Code::out_of_memory;
         return too_large ? FEDLING_OUT_OF_MEMORY : FEDLING_BAD_SETTINGS;
     }
 
-    pieces.take(native_state.trainer);
-    const auto floats = pieces.take<float>(sizes.parameters + plan->arena_bytes / sizeof(float));
-    if (!pieces.fits()) return FEDLING_OUT_OF_MEMORY;
-    const std::span<float> parameters = floats.first(sizes.parameters);
-    if (model->parameters == nullptr) {
-        initialize_parameters(plan->architecture, seed, parameters);
-    } else {
-        // They may be those of an earlier trainer in the same memory.
-        std::memmove(parameters.data(), model->parameters, parameters.size_bytes());
-    }
-    auto* const self = new (memory) fedling_trainer{
-        Trainer(*plan, parameters, std::as_writable_bytes(floats.subspan(sizes.parameters))),
-        {},
-        model,
-        seed};
-    if (const fedling_status status = bind(*self, *data, pieces)) return status;
-    *trainer = self;
-    return FEDLING_OK;
+    const fedling_status status = construct(*model, *plan, *data, seed, memory, memory_bytes);
+    if (status == FEDLING_OK) *trainer = static_cast<fedling_trainer*>(memory);
+    return status;
 }
 
 fedling_status fedling_train(fedling_trainer* trainer, uint32_t samples) {

@@ -84,8 +84,7 @@ fedling_status fedling_worker_model(const fedling_worker* worker, fedling_model*
         *model = *in_memory;
         return FEDLING_OK;
     }
-    const fedling_storage* const storage = worker->board.storage();
-    return storage == nullptr ? FEDLING_NO_MODEL : fedling_stored_model(storage, model, nullptr);
+    return worker->board.stored_model(*model);
 }
 
 fedling_status fedling_worker_predict(fedling_worker* worker, const float* features,

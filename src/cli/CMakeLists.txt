@@ -1,5 +1,6 @@
 fedling_add_executable(fedling_program
-  arguments.cpp console.cpp evaluate.cpp federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
+  arguments.cpp console.cpp evaluate.cpp export.cpp
+  federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
   train.cpp)
 set_target_properties(fedling_program PROPERTIES OUTPUT_NAME fedling)
 target_link_libraries(fedling_program

@@ -228,6 +228,46 @@ void add_inspect(CLI::App& program) {
     app.add_flag("--json", command.json, "Print JSON");
 }
 
+void add_header(CLI::App& app, HeaderArguments& header) {
+    app.add_option("--out", header.out, "The header to write")->type_name("FILE")->required();
+    app.add_option("--name", header.name, "The constant's name in C; by default the file's")
+        ->type_name("NAME");
+    app.add_flag("--overwrite", header.overwrite, "Replace that file if it exists");
+}
+
+void add_export(CLI::App& program) {
+    const auto [app, command] = add_command<ExportCommand>(
+        program, "export", "Write a model, a job or a key as a header for firmware", R"(
+  fedling export runs/digits --format c --out board/model.h
+  fedling export digits.json --format c --out board/job.h
+  fedling export kitchen.key --format c --out board/key.h)");
+    app.add_option("FILE", command.file, "A model, a job or a key")->type_name("")->required();
+    app.add_option("--format", command.format, "c: a header for the C API")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({"c"}).description(""))
+        ->required();
+    add_header(app, command.header);
+    add_overrides(app, command.overrides, "Change a key of a job; may be repeated");
+}
+
+void add_export_data(CLI::App& program) {
+    const auto [app, command] = add_command<ExportDataCommand>(
+        program, "export-data", "Write rows as a header for firmware, read as a job reads them", R"(
+  fedling export-data digits.json --shard 0/3 --out board/rows.h
+  fedling export-data digits.json --data kitchen.csv --rows 500 --out board/rows.h
+  fedling export-data digits.json --test --out board/test_rows.h)");
+    add_job(app, command.job);
+    add_header(app, command.header);
+    CLI::Option* const data = add_data(app, command.data);
+    CLI::Option* const shard =
+        app.add_option("--shard", command.shard, "Take only the rows that simulate gives worker-I")
+            ->type_name("I/N");
+    app.add_flag("--test", command.test, "Take the job's test set")->excludes(data, shard);
+    app.add_option("--rows", command.rows, "Take at most this many, evenly spaced")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1 << 30).description(""));
+}
+
 void add_keygen(CLI::App& program) {
     const auto [app, command] = add_command<KeygenCommand>(
         program, "keygen", "Make a fleet's key or a worker's, or revoke a worker", R"(
@@ -290,6 +330,8 @@ void dispatch(int argc, const char* const* argv) {
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);
+    add_export(program);
+    add_export_data(program);
     add_keygen(program);
 
     try {

@@ -112,6 +112,31 @@ struct InspectCommand {
 };
 void run(const InspectCommand& command);
 
+/// --out FILE, --name and --overwrite.
+struct HeaderArguments {
+    std::string out;
+    std::string name;
+    bool overwrite = false;
+};
+
+struct ExportCommand {
+    std::string file;
+    std::string format;
+    std::vector<std::string> overrides;
+    HeaderArguments header;
+};
+void run(const ExportCommand& command);
+
+struct ExportDataCommand {
+    JobArguments job;
+    DataArguments data;
+    std::string shard;
+    bool test = false;
+    std::size_t rows = 0;
+    HeaderArguments header;
+};
+void run(const ExportDataCommand& command);
+
 struct KeygenCommand {
     std::string out;
     std::string fleet;

@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <fedling/data/outline.hpp>
+#include <fedling/job/job_data.hpp>
 #include <fedling/nn/plan.hpp>
+#include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/support/files.hpp>
@@ -12,6 +15,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/file_kinds.hpp"
 
 namespace fedling::cli {
 namespace {
@@ -32,6 +36,11 @@ struct Findings {
     void add_bytes(const char* key, std::uint64_t bytes, const char* title,
                    std::string_view remark) {
         add(key, bytes, title, fmt::format("{:<11}{}", describe_bytes(bytes), remark));
+    }
+    /// Not rounded, since it goes into firmware.
+    void add_exact(const char* key, std::uint64_t bytes, const char* title,
+                   std::string_view remark) {
+        add(key, bytes, title, fmt::format("{:<11}{}", fmt::format("{} B", bytes), remark));
     }
 };
 
@@ -71,14 +80,10 @@ Plan checked(const Result<Plan, ModelFault>& plan) {
     return *plan;
 }
 
-PlanOptions options_for(const InspectCommand& command) {
-    return command.device.empty() ? PlanOptions{} : PlanOptions{.kernels = &scalar_kernels()};
-}
-
 /// Returns the bytes of the weights.
 std::uint64_t add_model(Findings& findings, const JobModel& model, const InspectCommand& command) {
     add_layers(findings, model);
-    const PlanOptions options = options_for(command);
+    const PlanOptions options;
     const Plan plan = checked(plan_inference(model.architecture(), 1, options));
     const std::uint64_t weights = std::uint64_t{plan.parameters} * sizeof(float);
     findings.add_count("parameters", plan.parameters);
@@ -86,15 +91,35 @@ std::uint64_t add_model(Findings& findings, const JobModel& model, const Inspect
         command.device.empty() ? std::string(name_of(*options.kernels)) : command.device;
     findings.add("device", device, "planned for", device);
     findings.add_bytes("weight_bytes", weights, "weights", "as float32");
-    findings.add_bytes("inference_bytes", plan.arena_bytes, "memory to predict",
-                       "beside the weights");
+    if (command.device.empty()) {
+        findings.add_bytes("inference_bytes", plan.arena_bytes, "memory to predict",
+                           "beside the weights");
+    } else {
+        findings.add_exact("inference_bytes", board_predictor_bytes(model), "memory to predict",
+                           "with the weights in flash");
+    }
     return weights;
 }
 
-Findings inspect_job(const Job& job, const InspectCommand& command) {
-    Findings findings{.json = {{"kind", "job"}}};
-    const std::uint64_t weights = add_model(findings, job.model, command);
-    PlanOptions options = options_for(command);
+void add_board_training(Findings& findings, const Job& job) {
+    findings.add_exact("training_bytes", board_trainer_bytes(job), "memory to train",
+                       "with the weights");
+    findings.add_exact("least_training_bytes", board_trainer_bytes(job, true), "  at the least",
+                       "on floats that are read in place, from flash");
+    const bool has_rows =
+        !job.data.train.empty() && std::ranges::all_of(job.data.train, [](const DataFile& source) {
+            std::error_code ignored;
+            return std::filesystem::exists(source.file, ignored);
+        });
+    findings.add_exact("worker_bytes",
+                       board_worker_bytes(job, has_rows ? load_data(job).train : Dataset()),
+                       "memory of a worker",
+                       has_rows ? "with a key, on a serial line"
+                                : "with a key, on a serial line, plus any names in its data");
+}
+
+void add_training(Findings& findings, const Job& job, std::uint64_t weights) {
+    PlanOptions options;
     const TrainingSettings settings = worker_settings(job);
     const Plan plan = checked(plan_training(job.model.architecture(), settings, options));
     findings.add_bytes("training_bytes", weights + plan.arena_bytes, "memory to train",
@@ -104,6 +129,13 @@ Findings inspect_job(const Job& job, const InspectCommand& command) {
         plan_training(job.model.architecture(), settings, options).fault().found;
     findings.add_bytes("least_training_bytes", weights + least, "  at the least",
                        "with the weights, each batch taken in parts");
+}
+
+Findings inspect_job(const Job& job, const InspectCommand& command) {
+    Findings findings{.json = {{"kind", "job"}}};
+    const std::uint64_t weights = add_model(findings, job.model, command);
+    command.device.empty() ? add_training(findings, job, weights)
+                           : add_board_training(findings, job);
     findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
                        "beside the weights");
     findings.add_bytes("round_bytes_per_worker", 2 * weights, "traffic a round",
@@ -155,16 +187,9 @@ Findings inspect_data(const DataOutline& data) {
     return findings;
 }
 
-bool is_job(const std::filesystem::path& path, std::string_view bytes) {
-    const std::size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-    return lower_case(path.extension().string()).starts_with(".json") ||
-           (start != std::string_view::npos && bytes[start] == '{');
-}
-
 Findings inspect(const InspectCommand& command) {
     const std::filesystem::path path = command.file;
-    std::error_code ignored;
-    if (path.extension() == ".safetensors" || std::filesystem::is_directory(path, ignored)) {
+    if (is_model_path(path)) {
         return inspect_model(Model::load(path).contents(), command);
     }
     std::string bytes = read_file(path, largest_file_bytes);

@@ -24,6 +24,8 @@ const Kernels* supported_kernels(std::size_t rank) noexcept {
           std::pair{ssse3, &ssse3_table}}) {
         if (supported && rank-- == 0) return table;
     }
+#elif defined(FEDLING_NEON_KERNELS)
+    if (rank-- == 0) return &neon_table;
 #endif
     return rank == 0 ? &scalar_table : nullptr;
 }

@@ -17,10 +17,16 @@ using Vector = float;
 using Bits = std::uint32_t;
 
 inline constexpr std::size_t lanes = 1;
+#if defined(__arm__) && !defined(__ARM_FP)
+/// Without a floating-point unit each product is a library call, and large tiles only cost flash.
+inline constexpr std::size_t tile_broadcasts = 2;
+inline constexpr std::size_t tile_vectors = 2;
+#else
 /// A Cortex-M4 has 32 float registers. It cannot add an index to an address as it loads a float, so
 /// a broadcast costs two instructions and a vector, at a constant offset, one.
 inline constexpr std::size_t tile_broadcasts = 4;
 inline constexpr std::size_t tile_vectors = 6;
+#endif
 
 /// The first few lanes of a vector; here always the only one.
 struct Prefix {

@@ -39,12 +39,14 @@ void hmac(const Secret& key, Bytes first, Bytes second, Secret& result) noexcept
     crypto_auth_hmacsha256_final(&state, raw(result.data()));
 }
 
-void public_key(const Secret& own, Secret& result) noexcept {
-    crypto_scalarmult_curve25519_base(raw(result.data()), raw(own));
-}
-
 bool agree(const Secret& own, const Secret& peer, Secret& result) noexcept {
     return crypto_scalarmult_curve25519(raw(result.data()), raw(own), raw(peer)) == 0;
+}
+
+/// libsodium's own function for this is faster, but its table would be a quarter of a firmware.
+void public_key(const Secret& own, Secret& result) noexcept {
+    static constexpr Secret base_point{std::byte{9}};
+    agree(own, base_point, result);
 }
 
 std::array<std::byte, 12> next_nonce(link::Cipher& cipher) noexcept {

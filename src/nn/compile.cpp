@@ -47,6 +47,7 @@ public:
           destination_(static_cast<Program*>(destination)),
           shape_(plan.architecture.input) {
         // A sample source may use the room after the last sample's features for its targets.
+        if (scratch_floats(plan) == 0) return;
         allocate(floats_of(Layout::across_outputs, plan.inputs) + plan.outputs);
     }
 
@@ -92,15 +93,13 @@ private:
         return 1;
     }
 
-    std::size_t add_weighted(Step step, std::span<const Layer> layers) noexcept {
+    std::size_t add_weighted(Step& step, std::span<const Layer> layers) noexcept {
         const Layer& layer = layers[0];
         step.kind = layer.type == LayerType::dense ? Kind::dense : Kind::convolution;
         step.biased = layer.bias;
         step.propagates = propagates();
-        const Step pad{.kind = Kind::pad,
-                       .input = step.input,
-                       .output = padded(step),
-                       .padding = padding_before(step)};
+        const Image whole_input = padded(step);
+        const Extent padding = padding_before(step);
         const bool fuses = layers.size() > 1 && can_fuse(layers[1]);
         if (fuses) {
             step.pool = layers[1].window;
@@ -111,10 +110,12 @@ private:
         step.layout = faster_layout(plan_, step, layout_, is_last);
         if (step.layout != layout_) {
             layout_ = step.layout;
-            emit({.kind = Kind::change_layout, .input = step.input, .output = step.input});
+            add_helper(Kind::change_layout, step.input, step.input);
         }
-        if (pad.output.values() != pad.input.values()) emit(pad);
-        step.input = pad.output;
+        if (whole_input.values() != step.input.values()) {
+            add_helper(Kind::pad, step.input, whole_input, padding);
+        }
+        step.input = whole_input;
 
         const bool is_softmax = layer.activation == Activation::softmax;
         const bool is_head = is_last && (is_softmax || layer.activation == Activation::sigmoid);
@@ -122,10 +123,15 @@ private:
         if (!is_head && !is_softmax) step.activation = layer.activation;
         place_weights(step);
         emit(step);
-        if (is_softmax && !is_head) {
-            emit({.kind = Kind::softmax, .input = step.output, .output = step.output});
-        }
+        if (is_softmax && !is_head) add_helper(Kind::softmax, step.output, step.output);
         return fuses ? 2 : 1;
+    }
+
+    /// Adds a step that stands for no layer. Inlined, each would stay on a small stack throughout.
+    [[gnu::noinline]] void add_helper(Kind kind, const Image& input, const Image& output,
+                                      Extent padding = 0) noexcept {
+        Step step{.kind = kind, .input = input, .output = output, .padding = padding};
+        emit(step);
     }
 
     void place_weights(Step& step) noexcept {
@@ -160,7 +166,7 @@ private:
         if (!step.learns_in_place) program_.state_count += count;
     }
 
-    void emit(Step step) noexcept {
+    void emit(Step& step) noexcept {
         step.layout = layout_;
         if (!step.learns()) step.propagates = propagates();
         // Each dimension is bounded, but padding can multiply them past what an offset can hold.

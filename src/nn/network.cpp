@@ -99,7 +99,7 @@ Sample Network::load_features(std::uint32_t slot, const SampleSource& source,
                               std::uint32_t row) noexcept {
     // A source that makes its features writes them straight to their place.
     float* const place = floats_ + std::size_t{slot} * plan_.inputs;
-    const Sample sample = source.read(row, {place, plan_.inputs + plan_.outputs});
+    const Sample sample = source.read(row, {place, scratch_floats(plan_)});
     FEDLING_ASSERT(sample.features.size() == plan_.inputs);
     input_ = pass_.samples == 1 ? sample.features.data() : floats_;
     if (pass_.samples > 1 && sample.features.data() != place) {

@@ -17,7 +17,7 @@ std::uint32_t halved(std::uint32_t samples, std::uint32_t lanes) noexcept {
 }
 
 /// Picks the largest micro-batch whose activations stay in the cache and within the budget.
-Result<Plan, ModelFault> fit(Plan plan, std::uint32_t batch_size,
+Result<Plan, ModelFault> fit(Plan& plan, std::uint32_t batch_size,
                              std::size_t budget_bytes) noexcept {
     const std::uint32_t lanes = plan.kernels->lanes;
     const std::uint64_t budget = std::min<std::uint64_t>(budget_bytes, largest_arena_bytes);
@@ -55,6 +55,7 @@ Plan plan_of(const Architecture& architecture, const ModelSizes& sizes,
              const PlanOptions& options) noexcept {
     return {.architecture = architecture,
             .kernels = options.kernels,
+            .rows_in_place = options.rows_in_place,
             .inputs = architecture.input.values(),
             .outputs = sizes.output.values(),
             .parameters = sizes.parameters};
@@ -78,8 +79,8 @@ Result<Plan, ModelFault> plan_inference(const Architecture& architecture, std::u
                                         const PlanOptions& options) noexcept {
     const auto sizes = measure(architecture);
     if (!sizes) return sizes.fault();
-    return fit(plan_of(architecture, *sizes, options), std::max<std::uint32_t>(batch_size, 1),
-               options.budget_bytes);
+    Plan plan = plan_of(architecture, *sizes, options);
+    return fit(plan, std::max<std::uint32_t>(batch_size, 1), options.budget_bytes);
 }
 
 }  // namespace fedling

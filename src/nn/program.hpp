@@ -109,6 +109,11 @@ inline bool has_working_copy(const Plan& plan) noexcept {
     return plan.trains && plan.kernels->lanes > 1;
 }
 
+/// The room that a source is offered for one sample: its features, and then its targets.
+inline std::size_t scratch_floats(const Plan& plan) noexcept {
+    return plan.rows_in_place && plan.micro_batch == 1 ? 0 : plan.inputs + plan.outputs;
+}
+
 /// The number of optimiser moments for each parameter.
 inline std::uint32_t moments_of(const TrainingSettings& settings) noexcept {
     if (settings.optimizer == Optimizer::adam) return 2;

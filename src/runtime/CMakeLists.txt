@@ -8,4 +8,5 @@ target_sources(fedling_fedling PRIVATE
   schema_bytes.cpp spool_file.cpp spool_store.cpp worker.cpp worker_driver.cpp)
 target_sources(fedling_fedling PRIVATE
   held_out.cpp leader_streams.cpp relay.cpp relay_run.cpp worker_name.cpp worker_stream.cpp)
+target_sources(fedling_fedling PRIVATE board_memory.cpp c_header.cpp c_writer.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

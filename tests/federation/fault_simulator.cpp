@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include <fedling/link/session.hpp>
+#include <fedling/federation/protocol_link.hpp>
 
 #include "federation/bench.hpp"
 #include "link/lossy_path.hpp"
@@ -62,95 +62,45 @@ private:
     std::size_t awaited_ = 0;
 };
 
-/// One end of a link: a session, and the protocol on top of it.
-class End : public LinkHandler {
+/// One end of a link, as firmware drives it.
+template <typename Link>
+class End {
 public:
-    End(const LinkSettings& settings, Instant now)
+    End(auto& protocol, const LinkSettings& settings, Instant now)
         : memory_(link_memory_bytes(settings, settings.key != nullptr)),
           output_(link_output_bytes(settings)),
-          session_(settings, memory_, *this, now) {}
-
-    void turn(LossyPath& incoming, LossyPath& outgoing, Instant now) {
-        while (const auto packet = incoming.receive(now)) session_.receive(*packet, now);
-        session_.advance(now);
-        follow(session_);
-        while (const std::size_t size = session_.transmit(output_, now)) {
-            outgoing.send(std::span(output_).first(size), now);
-            follow(session_);
-        }
+          link_(protocol) {
+        link_.start(settings, memory_, now);
     }
 
-    [[nodiscard]] Instant deadline() const { return session_.deadline(); }
-    [[nodiscard]] bool is_open() const { return session_.is_open(); }
+    /// Returns whether a stream has opened.
+    bool turn(LossyPath& incoming, LossyPath& outgoing, Instant now) {
+        const bool was_open = is_open();
+        while (const auto packet = incoming.receive(now)) link_.take(*packet, now);
+        link_.advance(now);
+        while (const std::size_t size = link_.give(output_, now)) {
+            outgoing.send(std::span(output_).first(size), now);
+        }
+        return is_open() && !was_open;
+    }
 
-protected:
-    ~End() = default;
+    [[nodiscard]] Instant deadline() const { return link_.deadline(); }
+    [[nodiscard]] bool is_open() const { return link_.is_open(); }
 
 private:
-    virtual void follow(LinkSession& session) = 0;
-
     ByteVector memory_;
     ByteVector output_;
-    LinkSession session_;
+    Link link_;
 };
 
-class LeaderEnd final : public End {
-public:
-    LeaderEnd(LeaderProtocol& leader, const LinkSettings& settings, Instant now)
-        : End(settings, now), leader_(leader) {}
+using LeaderEnd = End<LeaderLink>;
 
-private:
-    void opened(std::string_view name, Instant /*now*/) noexcept override {
-        connection_ = leader_.connect(name);
-    }
-    std::size_t receive(Bytes input, Instant /*now*/) noexcept override {
-        if (connection_) leader_.receive(*connection_, input);
-        return input.size();
-    }
-    std::size_t transmit(MutableBytes output, Instant /*now*/) noexcept override {
-        return connection_ ? leader_.transmit(*connection_, output) : 0;
-    }
-    void closed(const LinkFault& /*fault*/, Instant /*now*/) noexcept override {
-        if (connection_) leader_.disconnect(*connection_);
-        connection_.reset();
-    }
-    void follow(LinkSession& session) override {
-        if (connection_ ? leader_.wants_close(*connection_) : session.is_open()) session.close();
-    }
-
-    LeaderProtocol& leader_;
-    std::optional<ConnectionId> connection_;
-};
-
-class WorkerEnd final : public End {
-public:
-    WorkerEnd(const std::string& name, const LinkSettings& settings, std::uint32_t& streams,
-              Instant now)
-        : End(settings, now), worker(name), streams_(streams) {}
+struct WorkerEnd {
+    WorkerEnd(const std::string& name, const LinkSettings& settings, Instant now)
+        : worker(name), end(worker.protocol, settings, now) {}
 
     Worker worker;
-
-private:
-    void opened(std::string_view /*name*/, Instant /*now*/) noexcept override {
-        ++streams_;
-        worker.protocol.connect();
-    }
-    std::size_t receive(Bytes input, Instant /*now*/) noexcept override {
-        worker.protocol.receive(input);
-        return input.size();
-    }
-    std::size_t transmit(MutableBytes output, Instant /*now*/) noexcept override {
-        return worker.protocol.transmit(output);
-    }
-    void closed(const LinkFault& /*fault*/, Instant /*now*/) noexcept override {
-        worker.protocol.disconnect();
-    }
-    void follow(LinkSession& session) override {
-        if (!worker.protocol.wants_close()) return;
-        worker.protocol.parting().reason == Parting::silent ? session.abort() : session.close();
-    }
-
-    std::uint32_t& streams_;
+    End<WorkerLink> end;
 };
 
 struct Node {
@@ -298,8 +248,7 @@ private:
             node.worker_end.reset();
         }
         if (!node.worker_end && now_ >= node.worker_starts) {
-            node.worker_end =
-                std::make_unique<WorkerEnd>(node.name, node.at_worker, report_.streams, now_);
+            node.worker_end = std::make_unique<WorkerEnd>(node.name, node.at_worker, now_);
         }
         if (!node.worker_end) return;
         Worker& worker = node.worker_end->worker;
@@ -308,7 +257,7 @@ private:
             worker.work(4);
             node.next_slice = now_ + node.slice_time;
         }
-        node.worker_end->turn(node.down, node.up, now_);
+        if (node.worker_end->end.turn(node.down, node.up, now_)) ++report_.streams;
     }
 
     void turn() {
@@ -325,9 +274,10 @@ private:
         Instant next =
             std::min(next_fault_, leader_ ? leader_->protocol.deadline() : leader_starts_);
         for (const Node& node : nodes_) {
-            next = std::min({next, node.up.next_arrival(), node.down.next_arrival(),
-                             node.leader_end ? node.leader_end->deadline() : never,
-                             node.worker_end ? node.worker_end->deadline() : node.worker_starts});
+            next =
+                std::min({next, node.up.next_arrival(), node.down.next_arrival(),
+                          node.leader_end ? node.leader_end->deadline() : never,
+                          node.worker_end ? node.worker_end->end.deadline() : node.worker_starts});
             if (!node.worker_end) continue;
             const WorkerProtocol& worker = node.worker_end->worker.protocol;
             next = std::min(next, worker.deadline());

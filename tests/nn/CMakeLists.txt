@@ -6,7 +6,8 @@ set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # The same program on CPUs without AVX-512, and without any AVX.
 find_program(QEMU_X86_64 qemu-x86_64)
-if(FEDLING_SIMD AND FEDLING_PROGRAM AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+if(FEDLING_SIMD AND FEDLING_PROGRAM AND CMAKE_SYSTEM_PROCESSOR MATCHES x86_64|AMD64 AND
+   NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   foreach(cpu Nehalem Haswell)
     add_test(NAME OlderCpu.${cpu}
       COMMAND ${QEMU_X86_64} -cpu ${cpu} $<TARGET_FILE:fedling_program> train

@@ -1,4 +1,4 @@
-// A worker on a serial line. It never sees a ramp, and learns to know one from the federation.
+// A worker on a serial line. It never sees a ramp, and knows one only if another board has.
 //
 // With a PC as the leader, over USB:
 //     fedling leader examples/jobs/waves.json --connect serial:///dev/ttyACM0 --out runs/waves

@@ -8,9 +8,11 @@
 
 typedef struct fedling_trainer fedling_trainer;
 
-/* The memory for the parameters and their training, or 0 if the model or a setting is invalid. */
+/* The memory for the parameters and their training, or 0 if the model or a setting is invalid.
+ * Floats that need no scaling are read where they lie, and take less; NULL allows for any data. */
 FEDLING_API size_t fedling_trainer_bytes(const fedling_model* model,
-                                         const fedling_training* training);
+                                         const fedling_training* training,
+                                         const fedling_data* data);
 
 /* Starts from a copy of the model's parameters or, if it has none, from `seed`, which also decides
  * the order of the rows. `model` and `data` are borrowed. */

@@ -13,6 +13,9 @@ struct PlanOptions {
     /// in smaller parts, which changes the result by rounding only.
     std::size_t budget_bytes = SIZE_MAX;
     const Kernels* kernels = supported_kernels();
+    /// Promises a source that never writes to its scratch, such as one of rows in flash. A
+    /// micro-batch of one sample then needs no room for it.
+    bool rows_in_place = false;
 };
 
 /// A checked model and the memory that running it takes. It borrows the layers.
@@ -21,6 +24,7 @@ struct Plan {
     TrainingSettings settings;
     const Kernels* kernels = nullptr;
     bool trains = false;
+    bool rows_in_place = false;
     std::uint32_t micro_batch = 0;  ///< Samples that go through the network together.
     std::uint32_t inputs = 0;
     std::uint32_t outputs = 0;

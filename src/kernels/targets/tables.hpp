@@ -8,6 +8,7 @@ namespace fedling {
 extern const Kernels avx512_table;
 extern const Kernels avx2_table;
 extern const Kernels ssse3_table;
+extern const Kernels neon_table;
 extern const Kernels scalar_table;
 
 }  // namespace fedling

@@ -1,0 +1,5 @@
+# 64-bit Raspberry Pi OS, on a Pi 3 or later.
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(triplet aarch64-linux-gnu)
+set(qemu qemu-aarch64 -cpu cortex-a53)
+include(${CMAKE_CURRENT_LIST_DIR}/debian-cross.cmake)

@@ -1,0 +1,7 @@
+MEMORY {
+    FLASH (rx) : ORIGIN = 0, LENGTH = 232K
+    STORAGE (r) : ORIGIN = 232K, LENGTH = 24K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K
+}
+
+INCLUDE sections.ld

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fedling/spec/bytes.hpp>
+
+namespace fedling {
+
+[[nodiscard]] std::string c_float(float value);
+/// A literal that means the same to any compiler, whatever `text` holds.
+[[nodiscard]] std::string c_string(std::string_view text);
+
+/// Writes a header with one constant, and before it the arrays that it points to. Members are given
+/// by position, since C99 and C++11 share no other way.
+class CWriter {
+public:
+    /// Throws InputError unless `name` is an identifier.
+    CWriter(std::string_view name, std::string_view remark);
+
+    /// Each defines an array, and returns what to point to it with: its name or, if empty, NULL.
+    std::string array(std::string_view type, std::string_view suffix, std::size_t count,
+                      const std::function<std::string(std::size_t)>& element);
+    std::string bytes(std::string_view suffix, Bytes values);
+    std::string strings(std::string_view suffix, const std::vector<std::string>& values);
+
+    [[nodiscard]] std::string finish(std::string_view type,
+                                     const std::vector<std::string>& members);
+
+private:
+    std::string name_;
+    std::string text_;
+};
+
+}  // namespace fedling
