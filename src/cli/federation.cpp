@@ -35,9 +35,17 @@ std::optional<Key> load_key(const std::string& file) {
 }
 
 /// A run may take days, so what would keep its model from being saved is reported first.
-void check_model_path(const std::string& file, bool overwrite) {
+void check_model_path(const WorkerCommand& command) {
+    const std::string& file = command.out;
     std::error_code ignored;
-    if (!overwrite && std::filesystem::exists(file, ignored)) {
+    if (std::filesystem::is_directory(file, ignored)) {
+        throw InputError({file, "", "is a directory", "name a file, such as shared.safetensors"});
+    }
+    for (const std::string& input : {command.data.file, command.data.labels, command.link.key}) {
+        if (!std::filesystem::equivalent(file, input, ignored)) continue;
+        throw InputError({file, "", "is one of this worker's inputs", "give --out another name"});
+    }
+    if (!command.overwrite && std::filesystem::exists(file, ignored)) {
         throw InputError({file, "", "already exists", "choose another name, or add --overwrite"});
     }
     if (!std::filesystem::is_directory(std::filesystem::absolute(file).parent_path(), ignored)) {
@@ -140,7 +148,7 @@ void run(const LeaderCommand& command) {
 }
 
 void run(const WorkerCommand& command) {
-    if (!command.out.empty()) check_model_path(command.out, command.overwrite);
+    if (!command.out.empty()) check_model_path(command);
     RoundDisplay display;
     WorkerOptions options{.connect = command.link.connect,
                           .listen = command.link.listen,

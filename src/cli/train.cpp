@@ -1,5 +1,6 @@
 // The commands train and finetune.
 
+#include <filesystem>
 #include <optional>
 
 #include <fmt/core.h>
@@ -49,6 +50,15 @@ void run(const TrainCommand& command) {
 
 void run(const FinetuneCommand& command) {
     const Model model = Model::load(command.model);
+    std::error_code ignored;
+    for (const std::filesystem::path& result :
+         {std::filesystem::path(command.run.out),
+          std::filesystem::path(command.run.out) / model_file_name}) {
+        if (!std::filesystem::equivalent(result, command.model, ignored)) continue;
+        throw InputError({command.run.out, "",
+                          "holds the model to start from, which a failed run would lose",
+                          "give --out another directory"});
+    }
     std::vector<std::string> of_training;
     std::vector<std::string> of_reading;
     for (const std::string& setting : command.overrides) {
@@ -68,6 +78,11 @@ void run(const FinetuneCommand& command) {
         model.read({command.data.file, command.data.labels}, Purpose::training, of_reading);
     const Split data =
         command.test_fraction > 0 ? split_last(rows, command.test_fraction) : Split{rows};
+    if (command.test_fraction != 0 && data.test.empty()) {
+        throw InputError({.place = "--test-fraction",
+                          .cause = "leaves no rows to test on",
+                          .fix = "use a larger share, such as 0.2"});
+    }
     print_notes(notes_of(data));
     if (!data.test.empty()) print_message("before: " + describe(model.evaluate(data.test)));
     run_and_show(training.epochs, data, command.run, [&](const TrainOptions& options) {

@@ -43,6 +43,31 @@ private:
     Predictor predictor_;
 };
 
+InputError overflow_at(const Dataset& data, std::uint32_t row) {
+    return data.error_at(
+        row, "makes the model overflow",
+        "check the row for huge values; if it has none, train with a lower learning rate");
+}
+
+bool is_finite(const Evaluation& scores) {
+    return std::isfinite(scores.loss) && std::isfinite(scores.rmse.value_or(0));
+}
+
+/// One row of another source.
+class OneRow final : public SampleSource {
+public:
+    OneRow(const SampleSource& samples, std::uint32_t row) : samples_(samples), row_(row) {}
+    [[nodiscard]] std::uint32_t size() const noexcept override { return 1; }
+    [[nodiscard]] Sample read(std::uint32_t /*row*/,
+                              std::span<float> scratch) const noexcept override {
+        return samples_.read(row_, scratch);
+    }
+
+private:
+    const SampleSource& samples_;
+    std::uint32_t row_;
+};
+
 ModelFile contents_of(const Job& job, Schema schema, std::vector<float> parameters) {
     const JobData& data = job.data;
     // Names hold in a file whose columns are in another order; numbers and "the last" do not.
@@ -92,7 +117,7 @@ Predictions Model::predict(const Dataset& data, Executor* executor) const {
         for (std::uint32_t column = 0; column < result.columns; ++column, ++value) {
             *value = scaling_of(schema().target_scalings, column).undo(*value);
             if (std::isfinite(*value)) continue;
-            throw data.error_at(row, "makes the model overflow", "check the row for huge values");
+            throw overflow_at(data, row);
         }
     }
     return result;
@@ -115,7 +140,20 @@ Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     const DatasetSource samples(data, schema(), contents_.model.input, outputs_);
     check_targets(data, contents_.loss);
     Inference inference(contents_, data.size(), executor);
-    return fedling::evaluate(inference.predictor(), samples, contents_.loss, schema());
+    const auto score = [&](const SampleSource& rows) {
+        return fedling::evaluate(inference.predictor(), rows, contents_.loss, schema());
+    };
+    const Evaluation scores = score(samples);
+    if (is_finite(scores)) return scores;
+    std::uint32_t worst = 0;
+    double highest = 0;
+    for (std::uint32_t row = 0; row < data.size(); ++row) {
+        const Evaluation alone = score(OneRow(samples, row));
+        if (!is_finite(alone)) throw overflow_at(data, row);
+        if (alone.loss > highest) worst = row;
+        highest = std::max(highest, alone.loss);
+    }
+    throw overflow_at(data, worst);  // Only the sum overflowed.
 }
 
 }  // namespace fedling

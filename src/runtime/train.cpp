@@ -1,7 +1,6 @@
 #include <fedling/runtime/train.hpp>
 
 #include <chrono>
-#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
@@ -116,11 +115,20 @@ private:
         }
         EpochReport report{.epoch = epoch, .train_loss = trainer.score().loss()};
         if (!schema_.classes.empty()) report.train_accuracy = trainer.score().accuracy();
-        if (!data_.test.empty()) {
-            report.test = model().evaluate(data_.test, &pool_);
-            if (!std::isfinite(report.test->loss)) throw divergence(epoch);
-        }
+        if (!data_.test.empty()) report.test = test(epoch);
         return report;
+    }
+
+    Evaluation test(std::uint32_t epoch) try {
+        return model().evaluate(data_.test, &pool_);
+    } catch (const InputError&) {
+        // A test row overflows. If the training rows do too, the fault is the model's.
+        try {
+            static_cast<void>(model().evaluate(data_.train, &pool_));
+        } catch (const InputError&) {
+            throw divergence(epoch);
+        }
+        throw;
     }
 
     [[nodiscard]] RunError divergence(std::uint32_t epoch) const {

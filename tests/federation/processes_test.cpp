@@ -47,6 +47,38 @@ TEST_F(Processes, AServerOptimizersStateSurvivesAResume) {
     }
 }
 
+TEST_F(Processes, NoOutputReplacesAnInput) {
+    const std::string shared = directory / "shared";
+    ASSERT_EQ(run_program({"simulate", job, "--out", shared}).status, 0);
+    const Words working = worker(0, "tcp://127.0.0.1:1");
+    for (const Words& command :
+         {Words{"finetune", shared, "--data", rows, "--out", shared},
+          Words{"finetune", shared + "/model.safetensors", "--data", rows, "--out", shared},
+          working + Words{"--out", rows}, working + Words{"--out", shared}}) {
+        EXPECT_EQ(run_program(command + Words{"--overwrite"}).status, 2);
+    }
+    EXPECT_TRUE(directory.has("shared/model.safetensors"));
+}
+
+TEST_F(Processes, ATestRowThatOverflowsIsNamed) {
+    const std::string test = directory.write("test.csv", "a,b,label\n1,2,0\n3e38,3e38,1\n");
+    const Words changes{job,
+                        "--set",
+                        "data.test={\"file\":\"" + test + "\"}",
+                        "--set",
+                        "data.standardize=false",
+                        "--set",
+                        "data.divide_by=0.5",
+                        "--out",
+                        directory / "run",
+                        "--overwrite"};
+    for (const char* command : {"train", "simulate"}) {
+        const Outcome outcome = run_program(Words{command} + changes);
+        EXPECT_EQ(outcome.status, 2);
+        EXPECT_THAT(outcome.errors, HasSubstr("test.csv: line 3: makes the model overflow"));
+    }
+}
+
 TEST_F(Processes, FineTuningImprovesAFinalModelAndKeepsItsSchema) {
     ASSERT_EQ(run_program({"simulate", job, "--out", directory / "shared"}).status, 0);
     const std::string own = directory.write("own.csv", "b,a,label\n1,5,2\n2,6,2\n1,30,0\n2,31,0\n");
