@@ -34,7 +34,7 @@ def initial_model(args: argparse.Namespace) -> Any:
 
 
 def lead_flower(args: argparse.Namespace, end_round: Callable[[], None]) -> None:
-    """`start_server` streams over gRPC. The newer SuperLink polls, and sleeps for 3 s."""
+    """`start_server` streams over gRPC. The newer SuperLink polls every 3 s."""
     from flwr.common import ndarrays_to_parameters
     from flwr.server import ServerConfig, start_server
     from flwr.server.strategy import FedAvg

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include <gmock/gmock.h>
 
 #include <fedling/lab/simulate.hpp>
@@ -6,6 +8,7 @@
 #include "federation/crew.hpp"
 #include "helpers/refusal.hpp"
 #include "helpers/temp_dir.hpp"
+#include "runtime/held_out.hpp"
 
 namespace fedling::test {
 namespace {
@@ -87,6 +90,29 @@ TEST(HeldOut, GivesTheErrorOfARegressionInItsUnitsForEachFile) {
     const TrainResult result = simulate(job);
     expect_same(result.held_out.value().all, result.test.value());
     EXPECT_EQ(result.held_out->workers.at(1).score.examples, 1U);
+}
+
+TEST(HeldOut, AreScoredInTheLeastMemoryThatTrains) {
+    Random random(1);
+    const std::vector<float> features(64, 0.5F);
+    const std::array<std::uint32_t, 1> labels{1};
+    for (int trial = 0; trial < 200; ++trial) {
+        std::vector<Layer> layers;
+        if (trial % 2 == 0) layers.push_back(conv2d(1 + random.below(20), 3, Activation::relu));
+        if (trial % 3 == 0) layers.push_back(max_pool2d(2));
+        layers.push_back(flatten());
+        if (trial % 5 != 0) layers.push_back(dense(1 + random.below(70), Activation::tanh));
+        layers.push_back(dense(2, Activation::softmax));
+        const Architecture architecture{{8, 8, 1}, layers};
+        const TrainingSettings settings{.batch_size = 1 + random.below(40)};
+        const auto least = plan_training(architecture, settings, {.budget_bytes = 0}).fault().found;
+        const Plan plan = *plan_training(architecture, settings, {.budget_bytes = least});
+        std::vector<std::byte> arena(plan.arena_bytes);
+        const Evaluation score =
+            score_held_out(plan, std::vector<float>(plan.parameters), arena,
+                           ArraySource(features, labels), {.classes = {"a", "b"}}, nullptr);
+        ASSERT_NEAR(score.loss, std::numbers::ln2, 1e-5) << trial;
+    }
 }
 
 TEST(HeldOut, MayHaveTheOnlyRowsOfAClassAndLeavesARowToTrainOn) {

@@ -225,6 +225,21 @@ TEST(Memory, StaysFlatOverAThousandRounds) {
               *std::min_element(in_use.begin() + 100, in_use.begin() + 200) + 12'000);
 }
 
+TEST(Memory, OfASimulationHasNoModelForEachWorker) {
+    if (::mallinfo2().uordblks == 0) GTEST_SKIP() << "a sanitizer has replaced malloc";
+    const auto in_use_with = [](std::uint32_t workers) {
+        Job job = small_job(workers, 1);
+        job.model.layers.front().units = 2000;  // 48 KB of weights.
+        std::size_t in_use = 0;
+        simulate(job, std::vector(workers, blobs(1).subset({0, 1, 2})), {},
+                 {.threads = 1, .on_round = [&](const RoundReport&) {
+                      in_use = ::mallinfo2().uordblks + ::mallinfo2().hblkhd;
+                  }});
+        return in_use;
+    };
+    EXPECT_LT(in_use_with(1010), in_use_with(10) + std::size_t{1000} * 3000);
+}
+
 TEST(SpoolStore, GivesBackWhatItWasGivenFromMemoryOrDisk) {
     const TempDir directory;
     SpoolStore store(250, directory / "");
