@@ -32,6 +32,7 @@ void LeaderProtocol::lead(const message::Task& task) noexcept {
     const std::uint32_t number = std::max<std::uint32_t>(task.round, 1);
     rounds_done_ = task.is_final ? number : number - 1;
     config_.federation.rounds = task.is_final ? number : std::max(task.rounds, number);
+    handouts_.task.rate_share = task.rate_share;
     next_round();
 }
 
@@ -101,7 +102,9 @@ void LeaderProtocol::begin_round() noexcept {
 void LeaderProtocol::publish_task() noexcept {
     const bool is_final = phase_ == Phase::farewell;
     const std::uint32_t number = rounds_done_ + (is_final ? 0 : 1);
-    const float rate_share = config_.schedule.share_at(number, config_.federation.rounds);
+    const float rate_share = config_.relays
+                                 ? handouts_.task.rate_share
+                                 : config_.schedule.share_at(number, config_.federation.rounds);
     std::uint64_t seed = derive_seed(derive_seed(handouts_.agreement, number), is_final);
     seed = derive_seed(seed, std::bit_cast<std::uint32_t>(rate_share));
     handouts_.task = {.id = digest(std::as_bytes(model_), seed) | 1,

@@ -93,22 +93,23 @@ std::string to_json(const Job& job) {
 
 Recipe recipe_of(const Job& job) {
     const JobData& data = job.data;
-    return {.seed = job.seed,
-            .task = task_of(job),
-            .loss = job.training.loss,
-            .inputs = job.model.input.values(),
-            .data = {.target = data.target,
-                     .features = data.features,
-                     .ignore = data.ignore,
-                     .missing = data.missing,
-                     .csv = data.csv},
-            .test_column = data.test.column,
-            .test_values = data.test.values,
-            .test_fraction = data.test.last_fraction,
-            .partition = job.federation.partition,
-            .held_out = job.federation.held_out,
-            .relay = {job.federation.strategy, job.federation.weighting, job.federation.quorum,
-                      job.federation.round_deadline}};
+    return {
+        .seed = job.seed,
+        .task = task_of(job),
+        .loss = job.training.loss,
+        .inputs = job.model.input.values(),
+        .data = {.target = data.target,
+                 .features = data.features,
+                 .ignore = data.ignore,
+                 .missing = data.missing,
+                 .csv = data.csv},
+        .test_column = data.test.column,
+        .test_values = data.test.values,
+        .test_fraction = data.test.last_fraction,
+        .partition = job.federation.partition,
+        .held_out = job.federation.held_out,
+        .relay = {job.federation.strategy, job.federation.weighting, job.federation.quorum,
+                  job.federation.round_deadline, job.federation.trim, job.federation.clip_norm}};
 }
 
 ReadRules read_rules(const Recipe& recipe) {

@@ -200,6 +200,8 @@ void fields(auto& visit, Is<RelayRules> auto& rules) {
     visit("weighting", rules.weighting);
     visit("quorum", rules.quorum);
     visit("round_deadline", rules.round_deadline);
+    visit("trim", rules.trim);
+    visit("clip_norm", rules.clip_norm);
 }
 
 void fields(auto& visit, Is<Recipe> auto& recipe) {

@@ -15,33 +15,33 @@
 namespace fedling {
 namespace {
 
-/// A leader on firmware may send no recipe.
-Task task_of(const std::string& recipe, const WorkerProtocol& above) {
-    if (!recipe.empty()) return recipe_rules(recipe).task;
-    const Architecture architecture = above.architecture();
-    return schema_rules({.model = {architecture.input,
-                                   {architecture.layers.begin(), architecture.layers.end()}},
-                         .training = {.loss = above.job().training.loss}})
-        .task;
-}
-
-FederationSettings settings_for(const std::string& recipe, const message::Job& job,
-                                std::uint32_t workers) {
+/// As much of the leader's job as a relay's own rounds need. Firmware may send no recipe.
+Job job_below(const WorkerProtocol& above, const std::string& recipe, std::uint32_t workers) {
     // The rest of the leader's deadline is for the model to come down and the update to go up.
     constexpr double share_of_deadline = 0.75;
     const RelayRules rules = recipe.empty() ? RelayRules{} : relay_rules(recipe);
-    FederationSettings settings =
-        JobFederation{.workers = workers,
-                      .local_epochs = job.local_epochs,
-                      .strategy = rules.strategy,
-                      .weighting = rules.weighting,
-                      .codec = job.codec,
-                      .quorum = std::clamp(rules.quorum, 0.0F, 1.0F),
-                      .round_deadline = share_of_deadline * std::min(rules.round_deadline, 1e9)}
-            .settings();
-    settings.worker_timeout = job.worker_timeout;
-    settings.abandon_after = job.abandon_after;
-    return settings;
+    // An optimiser must step once a round, at the top. A defence is needed at every level.
+    const bool optimizes =
+        rules.strategy == StrategyType::fedavgm || rules.strategy == StrategyType::fedadam;
+    const message::Job& sent = above.job();
+    const std::span<const Layer> layers = above.architecture().layers;
+    Job job{.model = {sent.input, {layers.begin(), layers.end()}},
+            .training = {.loss = sent.training.loss},
+            .source = "the leader's job"};
+    JobFederation& federation = job.federation;
+    federation.workers = workers;
+    federation.local_epochs = sent.local_epochs;
+    federation.strategy = optimizes ? StrategyType::fedavg : rules.strategy;
+    federation.weighting = rules.weighting;
+    federation.codec = sent.codec;
+    federation.quorum = rules.quorum;
+    federation.round_deadline = share_of_deadline * rules.round_deadline;
+    federation.worker_timeout = static_cast<double>(sent.worker_timeout) / 1000;
+    federation.abandon_after = static_cast<double>(sent.abandon_after) / 1000;
+    federation.trim = rules.trim;
+    federation.clip_norm = rules.clip_norm;
+    validate(job);
+    return job;
 }
 
 std::vector<std::byte> encoded(const message::Job& job) {
@@ -53,36 +53,34 @@ std::vector<std::byte> encoded(const message::Job& job) {
 RelayRun::RelayRun(WorkerProtocol& above, std::string recipe, Setup setup)
     : above_(above),
       setup_(std::move(setup)),
-      job_(above.job()),
-      layers_(above.architecture().layers.begin(), above.architecture().layers.end()),
+      sent_(above.job()),
       recipe_(std::move(recipe)),
-      task_(task_of(recipe_, above)),
-      settings_(settings_for(recipe_, job_, setup_.workers)),
+      job_(job_below(above, recipe_, setup_.workers)),
+      task_(recipe_.empty() ? schema_rules(job_).task : recipe_rules(recipe_).task),
+      settings_(job_.federation.settings()),
       parameters_(measure(above.architecture())->parameters),
-      sums_(&strategy() == &fedavg_ ? parameters_.size() : 0),
-      fedavg_(settings_.weighting, sums_),
+      job_strategy_(setup_.strategy == nullptr ? std::optional<JobStrategy>(std::in_place, job_)
+                                               : std::nullopt),
       store_(LeaderOptions{}.upload_memory_bytes, {}),
       memory_(LeaderProtocol::memory_bytes(config())),
       below_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {}
 
 Strategy& RelayRun::strategy() noexcept {
-    if (setup_.strategy != nullptr) return *setup_.strategy;
-    if (settings_.strategy == StrategyType::replace) return replace_;
-    return fedavg_;
+    return job_strategy_ ? job_strategy_->get() : *setup_.strategy;
 }
 
 LeaderConfig RelayRun::config() const {
-    const Architecture architecture{job_.input, layers_};
+    const Architecture architecture = job_.model.architecture();
     const std::uint32_t outputs = measure(architecture)->output.values();
     const std::uint64_t round_bytes =
         std::uint64_t{settings_.workers} * max_encoded_bytes(parameters_.size());
-    return {.seed = job_.seed,
+    return {.seed = sent_.seed,
             .architecture = architecture,
-            .training = job_.training,
+            .training = sent_.training,
             .federation = settings_,
             .recipe = bytes_of(recipe_),
-            .needs_moments = job_.needs_moments,
-            .expected = {.features = job_.input.values(),
+            .needs_moments = sent_.needs_moments,
+            .expected = {.features = sent_.input.values(),
                          .targets = task_ == Task::regression ? outputs : 0},
             .max_workers = limits::workers,
             .max_connections = most_connections,
@@ -92,8 +90,8 @@ LeaderConfig RelayRun::config() const {
 
 bool RelayRun::still_suits(const std::string& recipe) const {
     // Once there is a schema, the workers' summaries are gone, and they must join again.
-    return schema_.empty() && recipe == recipe_ && encoded(above_.job()) == encoded(job_) &&
-           std::ranges::equal(above_.architecture().layers, layers_);
+    return schema_.empty() && recipe == recipe_ && encoded(above_.job()) == encoded(sent_) &&
+           std::ranges::equal(above_.architecture().layers, job_.model.layers);
 }
 
 void RelayRun::adopt_schema(Bytes schema) {

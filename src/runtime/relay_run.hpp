@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <fedling/federation/leader_protocol.hpp>
-#include <fedling/federation/strategies.hpp>
 #include <fedling/federation/worker_protocol.hpp>
+#include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/relay.hpp>
 
 #include "runtime/buffer.hpp"
@@ -65,15 +65,13 @@ private:
 
     WorkerProtocol& above_;
     Setup setup_;
-    message::Job job_;
-    std::vector<Layer> layers_;
+    message::Job sent_;
     std::string recipe_;
+    Job job_;
     Task task_;
     FederationSettings settings_;
     std::vector<float> parameters_;
-    std::vector<std::int64_t> sums_;
-    FedAvg fedavg_;
-    Replace replace_;
+    std::optional<JobStrategy> job_strategy_;
     SpoolStore store_;
     Buffer memory_;
     LeaderProtocol below_;

@@ -81,10 +81,12 @@ void expect_close(const Model& found, const Model& expected) {
 }
 
 TEST(Relay, ATreeOfTwoLevelsMatchesAFlatFederation) {
-    for (const StrategyType strategy : {StrategyType::fedavg, StrategyType::replace}) {
+    for (const StrategyType strategy : {StrategyType::fedavg, StrategyType::replace,
+                                        StrategyType::fedprox, StrategyType::fedavgm}) {
         Job job = small_job(3, 6);
         job.federation.strategy = strategy;
         job.federation.held_out = 0.2;
+        job.training.schedule.type = ScheduleType::cosine;
         // No relay has every class, and their numbers of rows differ.
         const std::vector<Dataset> shards{blobs(1, {0}), blobs(2, {0, 1}), blobs(3, {1}),
                                           blobs(4, {2}), blobs(5, {1, 2}), blobs(6)};
@@ -108,6 +110,17 @@ TEST(Relay, ATreeOfTwoLevelsMatchesAFlatFederation) {
         EXPECT_NEAR(tree.held_out->all.loss, flat.held_out->all.loss, 1e-5);
         EXPECT_EQ(west.result.get().value().workers.at(1).worker, "worker-2");
     }
+}
+
+TEST(Relay, DefendsItsOwnRoundWithTheJobsRobustStrategy) {
+    Job job = small_job(1);
+    job.federation.strategy = StrategyType::median;
+    const std::vector<Dataset> shards{blobs(1), blobs(2, {0}), blobs(3, {1, 2})};
+    Leader leader(job, tcp(), {.listen = {any_port}});
+    const RunningRelay relay(leader, "r", {.workers = 3});
+    Crew crew;
+    for (const Dataset& shard : shards) crew.add(relay, shard);
+    expect_close(leader.run().model, simulate(job, shards, {}).model);
 }
 
 TEST(Relay, HasAFleetOfItsOwn) {

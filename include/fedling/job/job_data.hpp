@@ -49,6 +49,8 @@ struct RelayRules {
     Weighting weighting = JobFederation{}.weighting;
     float quorum = JobFederation{}.quorum;
     double round_deadline = JobFederation{}.round_deadline;
+    float trim = JobFederation{}.trim;
+    float clip_norm = JobFederation{}.clip_norm;
 };
 
 [[nodiscard]] RelayRules relay_rules(std::string_view recipe);
