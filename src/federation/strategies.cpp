@@ -17,6 +17,24 @@ std::int64_t round_to_integer(double value) noexcept {
                                      std::bit_cast<std::uint64_t>(shift));
 }
 
+[[gnu::always_inline]] inline void add_changes(std::span<const float> weights,
+                                               std::span<const float> model, double factor,
+                                               std::span<std::int64_t> sums) noexcept {
+    for (std::size_t index = 0; index < model.size(); ++index) {
+        const float change = weights[index] - model[index];
+        sums[index] += round_to_integer(static_cast<double>(change) * factor);
+    }
+}
+
+#ifdef FEDLING_X86_KERNELS
+/// Without fused multiply-adds, so the sums are the same on every CPU.
+[[gnu::target("avx2")]] void add_changes_avx2(std::span<const float> weights,
+                                              std::span<const float> model, double factor,
+                                              std::span<std::int64_t> sums) noexcept {
+    add_changes(weights, model, factor, sums);
+}
+#endif
+
 }  // namespace
 
 std::size_t Strategy::choose(const RoundPlan& plan, std::span<Candidate> candidates) noexcept {
@@ -42,10 +60,11 @@ void FedAvg::begin_round(std::span<const Candidate> chosen,
 void FedAvg::fold(const WorkerUpdate& update, std::span<float> model) noexcept {
     total_weight_ += weight_of(update.examples);
     const double factor = scale_ * weight_of(update.examples);
-    for (std::size_t index = 0; index < model.size(); ++index) {
-        const float change = update.weights[index] - model[index];
-        sums_[index] += round_to_integer(static_cast<double>(change) * factor);
-    }
+#ifdef FEDLING_X86_KERNELS
+    if (__builtin_cpu_supports("avx2"))
+        return add_changes_avx2(update.weights, model, factor, sums_);
+#endif
+    add_changes(update.weights, model, factor, sums_);
 }
 
 void FedAvg::finish_round(std::span<float> model) noexcept {

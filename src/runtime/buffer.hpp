@@ -5,6 +5,8 @@
 
 #include <fedling/spec/bytes.hpp>
 
+#include "support/large_buffer.hpp"
+
 namespace fedling {
 
 /// Memory for the core, aligned for any number. It is not cleared, so pages that are never used
@@ -17,9 +19,12 @@ public:
 
     [[nodiscard]] MutableBytes bytes() const noexcept { return {data_.get(), data_ ? size_ : 0}; }
 
-    /// Loses the contents if the size changes.
+    /// For memory that will all be used. Loses the contents if the size changes.
     MutableBytes resize(std::size_t size) {
-        if (size != bytes().size()) *this = Buffer(size);
+        if (size != bytes().size()) {
+            *this = Buffer(size);
+            prefer_huge_pages(data_.get(), size);
+        }
         return bytes();
     }
 

@@ -4,6 +4,8 @@
 
 #include <fedling/support/error.hpp>
 
+#include "support/large_buffer.hpp"
+
 namespace fedling {
 namespace {
 
@@ -62,7 +64,7 @@ JobStrategy::JobStrategy(const Job& job) {
                                       most_bytes >> 30),
                           "sample fewer workers with federation.fraction, or use fedavg"});
     }
-    sums_.resize(static_cast<std::size_t>(needs.sums));
+    sums_ = large_buffer<std::vector<std::int64_t>>(static_cast<std::size_t>(needs.sums));
     floats_.resize(static_cast<std::size_t>(needs.floats));
     if (!sums_.empty()) chosen_ = &average_.emplace(federation.weighting, sums_);
 

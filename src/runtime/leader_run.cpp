@@ -11,6 +11,7 @@
 #include "runtime/leader_streams.hpp"
 #include "runtime/parting_words.hpp"
 #include "runtime/resume.hpp"
+#include "support/large_buffer.hpp"
 
 namespace fedling {
 namespace {
@@ -58,7 +59,7 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       rules_(schema_rules(job)),
       listed_classes_(rules_.classes, job.source),
       test_columns_(setup_.test.table().columns, setup_.test.file()),
-      parameters_(validate(job).parameters),
+      parameters_(large_buffer<std::vector<float>>(validate(job).parameters)),
       job_strategy_(setup_.options.strategy == nullptr
                         ? std::optional<JobStrategy>(std::in_place, job)
                         : std::nullopt),

@@ -19,7 +19,7 @@ void SpoolStore::check() const {
 Buffer SpoolStore::take_memory(std::size_t bytes) {
     if (spare_.empty() || spare_.back().bytes().size() != bytes) {
         spare_.clear();
-        return Buffer(bytes);
+        spare_.emplace_back().resize(bytes);
     }
     Buffer buffer = std::move(spare_.back());
     spare_.pop_back();
