@@ -5,11 +5,6 @@
 
 namespace fedling::c_api {
 
-bool is_name(const char* name) noexcept {
-    return name != nullptr && *name != '\0' &&
-           std::string_view(name).size() <= limits::worker_name_bytes;
-}
-
 fedling_status Board::check(const fedling_board& board, const fedling_key* key,
                             Role role) noexcept {
     const fedling_storage* const storage = board.storage;

@@ -17,7 +17,10 @@ struct fedling_cipher {  // NOLINT(readability-identifier-naming): C's name for 
 namespace fedling::c_api {
 
 /// Whether it can be a worker's name.
-[[nodiscard]] bool is_name(const char* name) noexcept;
+[[nodiscard]] inline bool is_name(const char* name) noexcept {
+    return name != nullptr && *name != '\0' &&
+           std::string_view(name).size() <= limits::worker_name_bytes;
+}
 
 /// A board's callbacks and key, in the core's terms.
 class Board final : public Entropy {

@@ -121,6 +121,7 @@ Member& Fleet::add(const fedling_data& rows, const PathFaults& faults) {
 
 fedling_status Fleet::start_leader(const fedling_data* own_rows) {
     std::vector<fedling_port> ports;
+    ports.reserve(members.size());
     for (Member& member : members) ports.push_back(member.port(true));
     const std::string name = "worker-" + std::to_string(members.size());
     const fedling_leader_config config{&job,         &head.key,
