@@ -39,7 +39,7 @@ fedling_status fedling_worker_init(fedling_worker** worker, const fedling_worker
     if (const fedling_status status = Board::check(config->board, key, Role::worker)) return status;
     if (const fedling_status status = Wire::check(config->port, key != nullptr)) return status;
     const char* const name = config->name == nullptr && key != nullptr ? key->name : config->name;
-    if (!is_name(name)) return FEDLING_BAD_ARGUMENT;
+    if (name == nullptr || !is_name(name)) return FEDLING_BAD_ARGUMENT;
     if (key != nullptr && std::string_view(name) != key->name) return FEDLING_WRONG_KEY;
     if (!is_sound(config->data)) return FEDLING_BAD_DATA;
 
