@@ -139,8 +139,8 @@ void time_rounds(const std::vector<std::string>& arguments) {
     for (auto word = arguments.begin() + 3; word != arguments.end(); ++word) {
         if (*word == "--keys") {
             options.key = Key::new_fleet();
-        } else if (*word == "--out" && ++word != arguments.end()) {
-            options.out = *word;
+        } else if (*word == "--out" && word + 1 != arguments.end()) {
+            options.out = *++word;
         } else {
             throw InputError({.cause = usage});
         }
