@@ -15,6 +15,8 @@ cmake_dependent_option(FEDLING_PROGRAM "Build the fedling program"
   ${PROJECT_IS_TOP_LEVEL} FEDLING_HOSTED OFF)
 cmake_dependent_option(FEDLING_MQTT "Build the MQTT transport, if libmosquitto is there"
   ON FEDLING_HOSTED OFF)
+cmake_dependent_option(FEDLING_BLE "Build the Bluetooth Low Energy transport, if sd-bus is there"
+  ON "FEDLING_HOSTED;CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
 option(FEDLING_TESTS "Build the tests" OFF)
 option(FEDLING_EXAMPLES "Build the examples" OFF)
 option(FEDLING_BENCHMARKS "Build the benchmarks" OFF)

@@ -26,5 +26,6 @@
 #include <fedling/runtime/worker.hpp>
 #include <fedling/support/error.hpp>
 #include <fedling/support/thread_pool.hpp>
+#include <fedling/transports/ble.hpp>
 #include <fedling/transports/serial.hpp>
 #include <fedling/transports/tcp.hpp>

@@ -1,10 +1,10 @@
 fedling_add_executable(fedling_program
   arguments.cpp console.cpp evaluate.cpp export.cpp
   federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
-  train.cpp)
+  scan.cpp train.cpp)
 set_target_properties(fedling_program PROPERTIES OUTPUT_NAME fedling)
 target_link_libraries(fedling_program
-  PRIVATE fedling::fedling fedling::tcp fedling::serial CLI11::CLI11 fmt::fmt)
+  PRIVATE fedling::fedling fedling::tcp fedling::serial fedling::ble CLI11::CLI11 fmt::fmt)
 target_compile_definitions(fedling_program PRIVATE FEDLING_VERSION="${PROJECT_VERSION}")
 # Arguments are parsed once, and optimising CLI11 takes longer than all of the program's other files.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

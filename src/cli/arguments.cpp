@@ -268,6 +268,19 @@ void add_export_data(CLI::App& program) {
         ->check(CLI::Range(1, 1 << 30).description(""));
 }
 
+void add_scan(CLI::App& program) {
+    const auto [app, command] = add_command<ScanCommand>(
+        program, "scan", "List the workers in Bluetooth range, and the serial ports", R"(
+  fedling scan
+  fedling scan --adapter hci1 --seconds 10 --json)");
+    app.add_option("--adapter", command.adapter, "The Bluetooth adapter; by default the first")
+        ->type_name("NAME");
+    app.add_option("--seconds", command.seconds, "How long to listen; by default 5")
+        ->type_name("N")
+        ->check(CLI::Range(1, 600).description(""));
+    app.add_flag("--json", command.json, "Print JSON");
+}
+
 void add_keygen(CLI::App& program) {
     const auto [app, command] = add_command<KeygenCommand>(
         program, "keygen", "Make a fleet's key or a worker's, or revoke a worker", R"(
@@ -333,6 +346,7 @@ void dispatch(int argc, const char* const* argv) {
     add_export(program);
     add_export_data(program);
     add_keygen(program);
+    add_scan(program);
 
     try {
         program.parse(argc, argv);

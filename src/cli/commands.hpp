@@ -145,6 +145,13 @@ struct KeygenCommand {
 };
 void run(const KeygenCommand& command);
 
+struct ScanCommand {
+    std::string adapter;
+    std::uint32_t seconds = 5;
+    bool json = false;
+};
+void run(const ScanCommand& command);
+
 /// Runs the command that the arguments name, or prints help. Throws InputError for bad arguments.
 void dispatch(int argc, const char* const* argv);
 

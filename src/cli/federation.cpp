@@ -10,6 +10,7 @@
 #include <fedling/runtime/relay.hpp>
 #include <fedling/runtime/worker.hpp>
 #include <fedling/support/text.hpp>
+#include <fedling/transports/ble.hpp>
 #include <fedling/transports/mqtt.hpp>
 #include <fedling/transports/serial.hpp>
 #include <fedling/transports/tcp.hpp>
@@ -24,6 +25,7 @@ TransportRegistry all_transports() {
     TransportRegistry transports;
     register_tcp(transports);
     register_serial(transports);
+    register_ble(transports);
 #ifdef FEDLING_HAS_MQTT
     register_mqtt(transports);
 #endif

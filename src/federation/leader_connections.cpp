@@ -84,6 +84,24 @@ void LeaderProtocol::disconnect(ConnectionId connection) noexcept {
     drive();
 }
 
+bool LeaderProtocol::can_wait(ConnectionId connection) const noexcept {
+    // A worker that returns describes its data anew. If turns went on meanwhile, there might never
+    // be a moment when all have done so.
+    const Stage stage = peers_[connection].stage;
+    return stage == Stage::admitted ||
+           (stage == Stage::gathered && gathered_ == roster_.by_name().size());
+}
+
+void LeaderProtocol::set_aside(ConnectionId connection) noexcept {
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage == Stage::gathered || peer.stage == Stage::admitted) {
+        roster_[peer.worker].is_set_aside = true;
+    }
+    peer.is_placeholder = peer.stage == Stage::gathered;
+    peer.liveness = {};
+    if (!peer.is_placeholder) disconnect(connection);
+}
+
 void LeaderProtocol::receive(ConnectionId connection, Bytes input) noexcept {
     WorkerConnection& peer = peers_[connection];
     uploads_.note_traffic(input.size());
@@ -140,7 +158,10 @@ bool LeaderProtocol::wants_close(ConnectionId connection) const noexcept {
 
 std::optional<ConnectionId> LeaderProtocol::next_to_serve() noexcept {
     while (const auto connection = to_serve_.pop()) {
-        if (peers_[*connection].stage != Stage::unused) return connection;
+        const WorkerConnection& peer = peers_[*connection];
+        if (peer.stage == Stage::unused) continue;
+        if (!peer.is_placeholder) return connection;
+        if (peer.stage != Stage::gathered) disconnect(*connection);
     }
     return std::nullopt;
 }
@@ -165,7 +186,10 @@ void LeaderProtocol::part(ConnectionId connection, const message::Goodbye& why,
     release_summary(connection);
     peer.stage = Stage::closing;
     peer.liveness = {};
-    if (!ended()) {
+    const bool is_routine =
+        had_worker && roster_[peer.worker].is_set_aside &&
+        (why.reason == Parting::connection_lost || why.reason == Parting::replaced);
+    if (!ended() && !is_routine) {
         observer_.on_event({.type = LeaderEvent::Type::parted,
                             .worker = peer.hello.name.text(),
                             .connection = connection,
@@ -186,6 +210,7 @@ void LeaderProtocol::part(ConnectionId connection, const message::Goodbye& why,
 
 void LeaderProtocol::lapse(WorkerId worker) noexcept {
     roster_[worker].status = Member::Status::lapsed;
+    roster_[worker].is_set_aside = false;
     roster_[worker].lapsed_in = rounds_done_ + 1;
     if (!round_.awaited(worker)) return;
     write_off(worker);
@@ -217,7 +242,7 @@ void LeaderProtocol::watch_connections(Ticker::Step step) noexcept {
         WorkerConnection& peer = peers_[connection];
         if (peer.stage == Stage::unused || peer.outbox.finished()) continue;
         peer.liveness.pass(step);
-        if (peer.liveness.silent(timeout)) {
+        if (peer.liveness.silent(peer.is_placeholder ? 2 * (timeout + excused_) : timeout)) {
             part(connection, {.reason = Parting::silent, .limit = limit}, false);
             outbox(connection).abandon();
         } else if (peer.stage != Stage::greeting && peer.liveness.heartbeat_due(timeout)) {
@@ -231,7 +256,7 @@ void LeaderProtocol::watch_absentees(Milliseconds time) noexcept {
         Member& member = roster_[worker];
         member.absent_for = member.connection ? 0 : member.absent_for + time;
         if (member.status == Member::Status::active &&
-            member.absent_for > config_.federation.worker_timeout) {
+            member.absent_for > config_.federation.worker_timeout + excused_) {
             observer_.on_event({.type = LeaderEvent::Type::lapsed, .worker = member.name.text()});
             lapse(worker);
         }

@@ -48,6 +48,7 @@ bool LeaderProtocol::on_hello(ConnectionId connection, Bytes payload) noexcept {
     peer.hello = *hello;
 
     auto worker = enter(hello->name.text());
+    peer.is_next_turn = worker && roster_[*worker].is_set_aside;
     if (const auto rival = worker ? roster_[*worker].connection : std::nullopt) {
         // The older connection is that of a worker that has restarted, or of a namesake.
         const bool is_newer = peer.serial > peers_[*rival].serial;
@@ -62,6 +63,7 @@ bool LeaderProtocol::on_hello(ConnectionId connection, Bytes payload) noexcept {
     peer.worker = *worker;
     peer.stage = Stage::describing;
     roster_[*worker].connection = connection;
+    roster_[*worker].is_set_aside = false;
     if (hello->task != handouts_.task.id) round_.note_restart(*worker);
 
     if (hello->agreement == 0 || hello->agreement != handouts_.agreement) {
@@ -157,6 +159,7 @@ std::optional<SummaryView> LeaderProtocol::accept_summary(ConnectionId connectio
 }
 
 void LeaderProtocol::announce_joined(ConnectionId connection) noexcept {
+    if (peers_[connection].is_next_turn) return;
     const message::Hello& hello = peers_[connection].hello;
     observer_.on_event({.type = LeaderEvent::Type::joined,
                         .worker = hello.name.text(),

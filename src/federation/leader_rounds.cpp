@@ -50,7 +50,8 @@ void LeaderProtocol::cancel_round() noexcept {
 }
 
 bool LeaderProtocol::is_present(WorkerId worker) const noexcept {
-    return roster_[worker].status == Member::Status::active && admitted_on(worker);
+    const Member& member = roster_[worker];
+    return member.status == Member::Status::active && (member.is_set_aside || admitted_on(worker));
 }
 
 std::uint32_t LeaderProtocol::present() const noexcept {
@@ -201,9 +202,10 @@ void LeaderProtocol::watch_round(Milliseconds time) noexcept {
                                round_.has_quorum();
     for (const Candidate& chosen : round_.chosen()) {
         const WorkerId worker = chosen.id;
+        const bool awaits_turn = excused_ > 0 && !roster_[worker].connection;
         if (past_deadline && round_.awaited(worker)) {
             reject(worker, Rejection::round_over);
-        } else if (round_.standing(worker) == Round::Standing::working &&
+        } else if (round_.standing(worker) == Round::Standing::working && !awaits_turn &&
                    !uploads_.is_waiting(worker) && round_.wait_for(worker, time)) {
             if (const auto connection = roster_[worker].connection) {
                 const auto limit = static_cast<std::uint64_t>(settings.worker_timeout);

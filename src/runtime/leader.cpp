@@ -113,6 +113,7 @@ TrainResult Leader::State::run() {
 }
 
 void Leader::State::tick() {
+    protocol().excuse_absences(network_.longest_wait());
     protocol().advance(EventLoop::now());
     timer_.set(protocol().deadline());
     react();

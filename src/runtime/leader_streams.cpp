@@ -46,10 +46,18 @@ public:
         return size;
     }
 
-    void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
+    [[nodiscard]] bool can_wait() const override {
+        return connection_ && owner_.protocol_->can_wait(*connection_);
+    }
+
+    void closed(LinkEnd end, const std::string& /*reason*/) override {
         std::erase(owner_.waiting_, this);
         if (!connection_) return;
-        owner_.protocol_->disconnect(*connection_);
+        if (end == LinkEnd::turn_over) {
+            owner_.protocol_->set_aside(*connection_);
+        } else {
+            owner_.protocol_->disconnect(*connection_);
+        }
         owner_.connected_.erase(*connection_);
         owner_.changed_();
     }

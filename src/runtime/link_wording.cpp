@@ -21,6 +21,7 @@ Diagnosis describe(const LinkFault& fault, Role role) {
         case LinkEnd::closed_here: return {.cause = "this end closed the connection"};
         case LinkEnd::closed_by_peer: return {.cause = peer + " closed the connection"};
         case LinkEnd::connection_lost: return {.cause = "the connection was lost"};
+        case LinkEnd::turn_over: return {.cause = "it is another peer's turn"};
         case LinkEnd::peer_restarted: return {.cause = peer + " restarted"};
         case LinkEnd::timed_out: return {.cause = "the peer did not finish its handshake in time"};
         case LinkEnd::not_fedling:

@@ -87,6 +87,12 @@ Traffic Network::traffic() const noexcept {
     return state_->commons.peers.traffic;
 }
 
+Milliseconds Network::longest_wait() const {
+    Milliseconds longest = 0;
+    for (const Site& site : state_->sites) longest = std::max(longest, site.longest_wait());
+    return longest;
+}
+
 void Network::close(std::function<void()> done) {
     state_->close(std::move(done));
 }

@@ -142,6 +142,16 @@ void Peer::ended(std::string error) {
     wake();
 }
 
+Connection::Need Peer::need() const {
+    if (!handler_) return Connection::Need::unproven;
+    return handler_->can_wait() ? Connection::Need::can_wait : Connection::Need::pressing;
+}
+
+void Peer::turn_over() {
+    if (!expelled_) expelled_ = LinkEnd::turn_over;
+    ended({});
+}
+
 /// The core is built without exceptions, so one waits here until the end of the turn.
 template <typename Call>
 void Peer::guarded(Call call) noexcept {
@@ -189,7 +199,11 @@ void Peer::closed(const LinkFault& fault, Instant now) noexcept {
     release_handler();
 }
 
-void Peer::failed(const LinkFault& fault, Instant /*now*/) noexcept {
+void Peer::failed(const LinkFault& fault, Instant now) noexcept {
+    // A board of the fleet next door should not be kept from its own leader.
+    if (fault.is_mismatch() && silent_at_ != never) {
+        silent_at_ = std::min(silent_at_, now + linger_after_refusal);
+    }
     guarded([&] { owner_.failed(*this, fault); });
 }
 

@@ -79,6 +79,8 @@ private:
 
     void ready() override { wake(); }
     void ended(std::string error) override;
+    [[nodiscard]] Connection::Need need() const override;
+    void turn_over() override;
 
     void take_turn();
     void move_bytes(Instant now);

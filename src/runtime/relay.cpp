@@ -203,7 +203,10 @@ void Relay::State::announce(RoundReport report) const {
 void Relay::State::tick() {
     if (!running_) return;
     const Instant now = EventLoop::now();
-    if (run_) run_->advance(now);
+    if (run_) {
+        run_->below().excuse_absences(lower_network_.longest_wait());
+        run_->advance(now);
+    }
     above_.advance(now);
     timer_.set(std::min(above_.deadline(), run_ ? run_->below().deadline() : never));
     upper_stream_.serve();

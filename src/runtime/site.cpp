@@ -107,6 +107,10 @@ void Site::warn(const Diagnosis& what) {
     say_once(what.cause, line_of(warning));
 }
 
+std::string Site::key_name() const {
+    return has_key ? std::string(commons_.peers.keyring.link_key()->name) : "";
+}
+
 std::unique_ptr<StreamHandler> Site::opened(Peer& peer) {
     unproven_.leave(&peer);
     commons_.has_opened = true;

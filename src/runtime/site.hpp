@@ -36,11 +36,13 @@ public:
 
     [[nodiscard]] bool has_peers() const noexcept { return !peers_.empty(); }
     [[nodiscard]] std::string bound_url() const;
+    [[nodiscard]] Milliseconds longest_wait() const { return transport_->longest_wait(); }
 
 private:
     void connected(std::unique_ptr<Connection> connection) override;
     void retry(const Diagnosis& why) override;
     void warn(const Diagnosis& what) override;
+    [[nodiscard]] std::string key_name() const override;
 
     std::unique_ptr<StreamHandler> opened(Peer& peer) override;
     void failed(Peer& peer, const LinkFault& fault) override;

@@ -27,7 +27,7 @@ std::unique_ptr<Transport> TransportRegistry::create(TransportHost& host) const 
 
     std::string fix =
         known.empty() ? "add one to the TransportRegistry" : suggestion(scheme, known);
-    if (scheme == "tcp" || scheme == "serial") {
+    if (scheme == "tcp" || scheme == "serial" || scheme == "ble") {
         fix = "link fedling::" + scheme + " and call fedling::register_" + scheme + "(registry)";
     } else if (scheme == "mqtt" || scheme == "mqtts") {
         fix =

@@ -6,7 +6,7 @@ target_link_libraries(federation_rig PUBLIC fedling::core)
 
 fedling_add_test(federation
   SOURCES fault_simulator.cpp faults_test.cpp messages_test.cpp refusals_test.cpp rounds_test.cpp
-          strategies_test.cpp
+          strategies_test.cpp turns_test.cpp
   LIBRARIES federation_rig)
 
 fedling_add_test(leader_and_worker

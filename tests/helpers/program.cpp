@@ -15,9 +15,10 @@ namespace {
 
 bool poll_until(std::chrono::milliseconds limit, const auto& is_done) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
-    while (!is_done()) {
+    // A long wait should leave the processor to the program that is waited for.
+    for (int polls = 0; !is_done(); ++polls) {
         if (std::chrono::steady_clock::now() > deadline) return false;
-        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        std::this_thread::sleep_for(std::chrono::milliseconds(polls < 200 ? 2 : 50));
     }
     return true;
 }

@@ -124,6 +124,15 @@ public:
     /// A connection that has something new to transmit, or wants to be closed.
     [[nodiscard]] std::optional<ConnectionId> next_to_serve() noexcept;
 
+    // For a transport that has fewer connections than workers, and serves them in turn.
+
+    /// Whether the connection could end now without undoing any work.
+    [[nodiscard]] bool can_wait(ConnectionId connection) const noexcept;
+    /// In place of `disconnect`, if the worker makes way for another and will be back.
+    void set_aside(ConnectionId connection) noexcept;
+    /// How long the first in line has waited for its turn. So much of any absence does not count.
+    void excuse_absences(Milliseconds wait) noexcept { excused_ = wait; }
+
     /// Call `advance` by `deadline()`, even when every link is silent.
     void advance(Instant now) noexcept;
     [[nodiscard]] Instant deadline() const noexcept { return ticker_.deadline(tick()); }
@@ -245,7 +254,8 @@ private:
     std::uint32_t rounds_done_ = 0;
     Milliseconds round_age_ = 0;
     Milliseconds starved_for_ = 0;  // Time lost to missing workers since the last round ended.
-    bool lost_worker_ = false;      // In this attempt at the round.
+    Milliseconds excused_ = 0;
+    bool lost_worker_ = false;  // In this attempt at the round.
 };
 
 }  // namespace fedling

@@ -25,6 +25,7 @@ struct Member {
 
     Name name;
     Status status = Status::applying;
+    bool is_set_aside = false;  ///< It waits for its turn, so its leaving and return are no news.
     std::uint32_t rows = 0;
     std::optional<ConnectionId> connection;
     Milliseconds absent_for = 0;

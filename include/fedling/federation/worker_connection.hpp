@@ -80,7 +80,9 @@ struct WorkerConnection {
 
     Stage stage = Stage::unused;
     Body incoming = Body::none;
-    bool holds_summary = false;  ///< Whether it has room in the store.
+    bool holds_summary = false;   ///< Whether it has room in the store.
+    bool is_placeholder = false;  ///< It has ended, but keeps the summary of a worker set aside.
+    bool is_next_turn = false;    ///< Its worker had been set aside.
     std::uint32_t summary_bytes = 0;
     std::uint32_t summary_received = 0;
     std::uint64_t columns_key = 0;

@@ -14,6 +14,7 @@ enum class LinkEnd : std::uint8_t {
     closed_here,
     closed_by_peer,
     connection_lost,
+    turn_over,  ///< The transport needs the connection for another peer, for now.
     peer_restarted,
     timed_out,    ///< The peer did not finish the handshake in time.
     not_fedling,  ///< The peer speaks some other protocol.

@@ -51,6 +51,8 @@ public:
     virtual std::size_t transmit(MutableBytes output) = 0;
     /// The last call before the handler is destroyed. `reason` reads like "the peer restarted".
     virtual void closed(LinkEnd end, const std::string& reason) = 0;
+    /// Whether the stream may end with `LinkEnd::turn_over`, to make way for another peer.
+    [[nodiscard]] virtual bool can_wait() const { return false; }
 };
 
 struct NetworkOptions {
@@ -87,6 +89,8 @@ public:
     /// The `listen` URLs as bound, so with the real port in place of port 0.
     [[nodiscard]] std::vector<std::string> listening() const;
     [[nodiscard]] Traffic traffic() const noexcept;
+    /// The longest that any transport has kept a peer waiting for its turn.
+    [[nodiscard]] Milliseconds longest_wait() const;
 
     /// Opens no more streams, closes those that are open, and posts `done` when they have flushed
     /// or stalled.

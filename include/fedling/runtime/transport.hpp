@@ -32,10 +32,19 @@ struct ConnectionInfo {
 /// Moves bytes or packets to and from one peer, and never blocks. Destroying it disconnects.
 class Connection {
 public:
+    /// For a transport with more peers than it can connect at once, which serves them in turn.
+    enum class Need : std::uint8_t {
+        unproven,  ///< No stream is open.
+        pressing,  ///< Ending the connection would undo work.
+        can_wait,  ///< The stream can go on from where it is in a later turn.
+    };
+
     class Listener {
     public:
         virtual void ready() = 0;
         virtual void ended(std::string error) = 0;
+        [[nodiscard]] virtual Need need() const { return Need::pressing; }
+        virtual void turn_over() { ended({}); }
 
     protected:
         ~Listener() = default;
@@ -65,6 +74,13 @@ protected:
     void ended(std::string error = {}) {
         if (listener_ != nullptr) listener_->ended(std::move(error));
     }
+    [[nodiscard]] Need need() const {
+        return listener_ != nullptr ? listener_->need() : Need::unproven;
+    }
+    /// In place of `ended`, if the peer makes way for another and will be connected again.
+    void turn_over() {
+        if (listener_ != nullptr) listener_->turn_over();
+    }
 
 private:
     ConnectionInfo info_;
@@ -87,6 +103,9 @@ public:
     virtual void retry(const Diagnosis& why) = 0;
     /// Something that the user should know.
     virtual void warn(const Diagnosis& what) = 0;
+
+    /// The name in a worker's key, which is no secret. Empty for a leader, or without a key.
+    [[nodiscard]] virtual std::string key_name() const = 0;
 
     /// Unless there is a key, throws an `InputError` that shows how to make one.
     void require_key(const std::string& because) const;
@@ -116,6 +135,9 @@ public:
     [[nodiscard]] virtual bool yields_many() const = 0;
     /// Where peers can reach it, if that says more than the URL, as it does for port 0.
     [[nodiscard]] virtual std::string bound_url() const { return {}; }
+    /// If it serves peers in turn, how long the first in line has waited. A leader does not hold
+    /// that time against workers that are absent.
+    [[nodiscard]] virtual Milliseconds longest_wait() const { return 0; }
 };
 
 /// The transports that a program can use, by URL scheme.
