@@ -18,3 +18,5 @@ add_test(NAME Arduino.TwoSketchesLearnTheWaveThatEachLacks
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/two_sketches.sh
     $<TARGET_FILE:sketch_SerialLeader> $<TARGET_FILE:sketch_SerialWorker>)
 set_tests_properties(Arduino.TwoSketchesLearnTheWaveThatEachLacks PROPERTIES LABELS unit TIMEOUT 120)
+
+add_subdirectory(ble)
