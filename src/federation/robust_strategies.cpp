@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include <fedling/spec/assert.hpp>
@@ -54,7 +53,8 @@ void NormClipping::finish_round(std::span<float> model) noexcept {
     const std::span<float> lengths = scratch();
     for (std::size_t worker = 0; worker < lengths.size(); ++worker) {
         const std::span<float> change = update(worker);
-        std::transform(change.begin(), change.end(), model.begin(), change.begin(), std::minus<>());
+        std::transform(change.begin(), change.end(), model.begin(), change.begin(),
+                       [](float after, float before) { return after - before; });
         lengths[worker] = length_of(change);
     }
     std::sort(lengths.begin(), lengths.end());
