@@ -7,7 +7,8 @@ namespace {
 
 /// Several times the longest advertising interval in common use.
 constexpr Milliseconds dial_limit = 15'000;
-constexpr Milliseconds set_up_limit = 30'000;
+/// Reading a peer's services takes many round trips, and starts again if it is cut short.
+constexpr Milliseconds set_up_limit = 120'000;
 
 }  // namespace
 
@@ -132,7 +133,10 @@ void Visit::hang_up(Outcome outcome) {
         changed_();
     };
     // A forgotten device is not dialled again until it is heard, and its services are read anew.
-    call_ = outcome == Outcome::unreachable && !device().get<bool>("Paired")
+    // bluetoothd is left to finish with one whose services it is still reading.
+    const bool is_reading =
+        device().get<bool>("Connected") && !device().get<bool>("ServicesResolved");
+    call_ = outcome == Outcome::unreachable && !is_reading && !device().get<bool>("Paired")
                 ? adapter_.bus().call({adapter_.path(), adapter_interface, "RemoveDevice"},
                                       {Value(ObjectPath{path_})}, done)
                 : adapter_.bus().call({path_, device_interface, "Disconnect"}, {}, done);
