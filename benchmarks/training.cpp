@@ -50,7 +50,8 @@ std::vector<Workload> workloads() {
     };
 }
 
-void train(benchmark::State& state, const Workload& workload, const Kernels* kernels) {
+[[maybe_unused]] void train(benchmark::State& state, const Workload& workload,
+                            const Kernels* kernels) {
     const Architecture architecture{workload.input, workload.layers};
     const Plan plan = *plan_training(architecture, workload.settings, {.kernels = kernels});
     std::vector<float> parameters(plan.parameters);
@@ -78,12 +79,14 @@ void train(benchmark::State& state, const Workload& workload, const Kernels* ker
 int main(int argc, char** argv) {
     for (std::size_t rank = 0; const Kernels* kernels = supported_kernels(rank); ++rank) {
         for (const Workload& workload : workloads()) {
-            const std::string name = workload.name + "/" +
-                                     std::to_string(workload.settings.batch_size) + "/" +
-                                     (rank == 0 ? "default" : std::string(name_of(*kernels)));
-            // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
+            [[maybe_unused]] const std::string name =
+                workload.name + "/" + std::to_string(workload.settings.batch_size) + "/" +
+                (rank == 0 ? "default" : std::string(name_of(*kernels)));
+#ifndef __clang_analyzer__  // It takes the benchmark, which the library owns, for a leak.
             benchmark::RegisterBenchmark(name.c_str(), train, workload, kernels)
-                ->Unit(benchmark::kMillisecond)->UseRealTime();
+                ->Unit(benchmark::kMillisecond)
+                ->UseRealTime();
+#endif
         }
     }
     benchmark::AddCustomContext("kernels", std::string(name_of(*supported_kernels())));

@@ -17,3 +17,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL Generic)
     PROPERTIES SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>")
 endif()
+
+if(CMAKE_CXX_FLAGS MATCHES sanitize=address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # Inline checks in the unrolled tiles take minutes to compile. The scalar kernels, which are the
+  # same source, keep UBSan.
+  set_source_files_properties(targets/avx512.cpp targets/avx2.cpp targets/ssse3.cpp
+    TARGET_DIRECTORY fedling_core PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize=undefined;-fsanitize-address-outline-instrumentation;-fno-sanitize-address-use-after-scope")
+endif()

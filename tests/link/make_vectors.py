@@ -21,7 +21,9 @@ def checked(packet: bytes, unsent: bytes = b"") -> bytes:
 
 
 def packet_vectors() -> dict[str, bytes]:
-    data = checked(bytes([0x80 | 5, 300 % 256]) + b"a\0b", EPOCHS + struct.pack("<BI", 0, 300))
+    data = checked(
+        bytes([0x80 | 5, 300 % 256]) + b"a\0b", EPOCHS + struct.pack("<BI", 0, 300)
+    )
     ack = struct.pack("<BBBI", 0x40, 300 % 256, 5, 0b110)
     return {
         "welcome": checked(bytes([3, 1]) + EPOCHS + struct.pack("<HB", 244, 8)),
@@ -39,7 +41,9 @@ def noise_end(secret: bytes, prologue: bytes, *, is_worker: bool) -> NoiseConnec
         end.set_as_responder()
     end.set_psks(secret)
     end.set_prologue(prologue)
-    end.set_keypair_from_private_bytes(Keypair.EPHEMERAL, (b"W" if is_worker else b"L") * 32)
+    end.set_keypair_from_private_bytes(
+        Keypair.EPHEMERAL, (b"W" if is_worker else b"L") * 32
+    )
     end.start_handshake()
     return end
 
