@@ -15,6 +15,11 @@ from pathlib import Path
 BUILT = Path(__file__).resolve().parent.parent / "build/release/bin/fedling"
 
 
+def last_accuracy(run: Path, last: int) -> float:
+    lines = (run / "metrics.jsonl").read_text().splitlines()[-last:]
+    return statistics.fmean(json.loads(line)["test_accuracy"] for line in lines)
+
+
 def accuracy(command: list[str], seed: int, last: int) -> float:
     with tempfile.TemporaryDirectory() as out:
         finished = subprocess.run(
@@ -25,8 +30,7 @@ def accuracy(command: list[str], seed: int, last: int) -> float:
         )
         if finished.returncode != 0:
             sys.exit(finished.stderr)
-        lines = (Path(out) / "metrics.jsonl").read_text().splitlines()[-last:]
-    return statistics.fmean(json.loads(line)["test_accuracy"] for line in lines)
+        return last_accuracy(Path(out), last)
 
 
 def main() -> None:

@@ -37,6 +37,7 @@ endfunction()
 
 add_subdirectory(spec)
 add_subdirectory(nn)
+add_subdirectory(codec)
 if(FEDLING_HOSTED)
   add_subdirectory(helpers)
   add_subdirectory(support)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fedling/federation/worker_codec.hpp>
 #include <fedling/spec/scaling.hpp>
 
 namespace fedling::c_api {
@@ -27,7 +28,8 @@ std::size_t worker_bytes(const Plan& plan, const WorkerNeeds& needs,
     const std::size_t joining = needs.moment_columns * sizeof(Moments) +
                                 aligned(needs.moment_columns * sizeof(float)) + needs.summary_bytes;
     const std::size_t working =
-        aligned(needs.schema_bytes) + aligned(plan.parameters * sizeof(float)) + plan.arena_bytes;
+        aligned(needs.schema_bytes) + aligned(plan.parameters * sizeof(float)) +
+        aligned(WorkerCodec::memory_bytes(needs.codec, plan.parameters)) + plan.arena_bytes;
     return state.worker + needs.link_bytes + aligned(plan.architecture.layers.size_bytes()) +
            std::max(joining, working);
 }

@@ -21,7 +21,8 @@ bool is_sound(const fedling_federation& federation) noexcept {
            federation.rounds > 0 && federation.local_epochs > 0 && is_share(federation.fraction) &&
            is_share(federation.quorum) && federation.strategy <= FEDLING_REPLACE &&
            federation.weighting <= FEDLING_EQUALLY && is_time(federation.round_deadline_ms, 0) &&
-           is_time(federation.worker_timeout_ms, 1) && is_time(federation.abandon_after_ms, 1);
+           is_time(federation.worker_timeout_ms, 1) && is_time(federation.abandon_after_ms, 1) &&
+           is_known({CodecType{federation.codec}, federation.compact_step});
 }
 
 Names classes_of(const fedling_job& job) noexcept {
@@ -82,13 +83,16 @@ LeaderConfig config_of(const fedling_job& job, Memory& memory) noexcept {
                            .fraction = federation.fraction,
                            .strategy = StrategyType{federation.strategy},
                            .weighting = Weighting{federation.weighting},
+                           .codec = CodecType{federation.codec},
+                           .compact_step = federation.compact_step,
                            .quorum = federation.quorum,
                            .round_deadline = federation.round_deadline_ms,
                            .worker_timeout = federation.worker_timeout_ms,
                            .abandon_after = federation.abandon_after_ms},
             .recipe = std::as_bytes(std::span(job.recipe, job.recipe_bytes)),
             .needs_moments = needs_moments(job),
-            .expected = expected_of(job, memory)};
+            .expected = expected_of(job, memory),
+            .random_start = job.model.parameters == nullptr};
 }
 
 std::uint64_t run_digest(const fedling_job& job) noexcept {
@@ -103,8 +107,9 @@ std::uint64_t run_digest(const fedling_job& job) noexcept {
     const fedling_federation& federation = job.federation;
     const fedling_schema_rules& rules = job.rules;
     add(architecture.input, settings_of(job.training), federation.workers, federation.local_epochs,
-        federation.fraction, federation.strategy, federation.weighting, rules.regression,
-        rules.standardize_features, rules.standardize_targets, rules.fill_missing, rules.divide_by);
+        federation.fraction, federation.strategy, federation.weighting, federation.codec,
+        federation.compact_step, rules.regression, rules.standardize_features,
+        rules.standardize_targets, rules.fill_missing, rules.divide_by);
     for (const Layer& layer : architecture.layers) add(layer);
     for (const char* const name : classes_of(job)) result = digest(bytes_of(name), result);
     if (job.model.parameters == nullptr) return result;
@@ -147,6 +152,7 @@ fedling_job fedling_default_job() {
             .federation = {usual.workers, usual.rounds, usual.local_epochs, usual.fraction,
                            static_cast<std::uint8_t>(usual.strategy),
                            static_cast<std::uint8_t>(usual.weighting), usual.quorum,
-                           usual.round_deadline, usual.worker_timeout, usual.abandon_after},
+                           usual.round_deadline, usual.worker_timeout, usual.abandon_after,
+                           static_cast<std::uint8_t>(usual.codec), usual.compact_step},
             .rules = {.divide_by = 1}};
 }

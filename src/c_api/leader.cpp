@@ -50,8 +50,8 @@ struct Parts {
     std::size_t enough_for_uploads = 0;
 };
 
-/// A checkpoint has each worker's name, its rows and whether it has lapsed.
-constexpr std::size_t member_bytes = 1 + limits::worker_name_bytes + 4 + 1;
+/// A checkpoint has each worker's name, its rows, whether it has lapsed and when it last counted.
+constexpr std::size_t member_bytes = 1 + limits::worker_name_bytes + 4 + 1 + 4;
 
 Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
     : settings(config_of(*config.job, memory)) {
@@ -59,6 +59,7 @@ Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
     // A board that takes the place of another on a port has a name of its own.
     settings.max_workers = 2 * settings.max_connections;
     const ModelSizes sizes = *measure(settings.architecture);
+    const CodecType codec = settings.federation.codec;
     model = memory.take<float>(sizes.parameters);
     const bool averages = settings.federation.strategy == StrategyType::fedavg;
     sums = memory.take<std::int64_t>(averages ? sizes.parameters : 0);
@@ -84,10 +85,10 @@ Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
         aligned(config.job->model.schema_bytes));
     if (config.data != nullptr) {
         const auto plan = plan_training(settings.architecture, settings.training);
-        learner = memory.take(
-            plan ? worker_bytes(*plan, {0, document, moment_columns, document}, {}) : SIZE_MAX);
+        const WorkerNeeds needs{0, document, moment_columns, document, codec};
+        learner = memory.take(plan ? worker_bytes(*plan, needs, {}) : SIZE_MAX);
     }
-    const std::size_t update = aligned(max_encoded_bytes(sizes.parameters));
+    const std::size_t update = aligned(max_encoded_bytes(sizes.parameters, codec));
     const std::size_t pooling = (settings.max_connections + 2) * document +
                                 aligned(SchemaPool::memory_bytes(document, classes));
     const auto inference = plan_inference(settings.architecture, 1);
@@ -248,7 +249,7 @@ private:
     /// Keeps a copy of the schema, and leaves room for at least one update.
     bool keep_schema(Bytes schema) noexcept {
         const MutableBytes kept = uploads_.split_off(schema.size());
-        if (kept.empty() || uploads_.size() < max_encoded_bytes(model_.size())) return false;
+        if (kept.empty() || uploads_.size() < protocol_.codec().max_update_bytes()) return false;
         std::memmove(kept.data(), schema.data(), schema.size());
         schema_ = kept;
         return true;
@@ -282,8 +283,9 @@ private:
             Name name;
             std::uint32_t rows = 0;
             bool lapsed = false;
-            ReadFields{reader}(name, rows, lapsed);
-            if (reader.ok()) protocol_.restore(name.text(), rows, lapsed);
+            std::uint32_t counted_in = 0;
+            ReadFields{reader}(name, rows, lapsed, counted_in);
+            if (reader.ok()) protocol_.restore(name.text(), rows, lapsed, counted_in);
         }
         rounds_reported_ = last.round;
         protocol_.begin(schema_, last.round);
@@ -295,7 +297,8 @@ private:
         for (const WorkerId worker : protocol_.roster().by_name()) {
             const Member& member = protocol_.roster()[worker];
             if (member.status == Member::Status::applying) continue;
-            WriteFields{writer}(member.name, member.rows, member.status == Member::Status::lapsed);
+            WriteFields{writer}(member.name, member.rows, member.status == Member::Status::lapsed,
+                                member.counted_in);
         }
         Snapshot snapshot{.round = protocol_.rounds_done(),
                           .run = run_digest(job_),

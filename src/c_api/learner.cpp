@@ -37,6 +37,7 @@ void Learner::restart() noexcept {
 
 MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {
     if (use == Use::recipe) return {};
+    if (use == Use::codec) return take_for_codec(bytes);
     whole_ = false;
     if (use == Use::parameters) return std::as_writable_bytes(parameters_);
     memory_.rewind(use == Use::layers ? job_start_ : layers_end_);
@@ -48,6 +49,15 @@ MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {
     }
     check_memory();
     return piece;
+}
+
+MutableBytes Learner::take_for_codec(std::size_t bytes) noexcept {
+    Memory trial = memory_;
+    trial.take(bytes);
+    trial.take(plan_.arena_bytes);
+    if (!trial.fits()) return {};
+    most_used_ = std::max(most_used_, trial.used());
+    return memory_.take(bytes);
 }
 
 void Learner::on_event(WorkerEvent event) noexcept {

@@ -37,6 +37,8 @@ private:
     MutableBytes provide(Use use, std::size_t bytes) noexcept override;
     void on_event(WorkerEvent event) noexcept override;
 
+    /// Gives none if that would leave too little to train.
+    MutableBytes take_for_codec(std::size_t bytes) noexcept;
     /// Notes the memory in use. If it is too much, leaves and returns false.
     bool check_memory() noexcept;
     void fail(fedling_status status) noexcept;
@@ -48,7 +50,8 @@ private:
 
     const fedling_data& data_;
     Board& board_;
-    // The layers; then the summary or, later, the schema, the parameters and the arena.
+    // The layers; then the summary or, later, the schema, the parameters, the codec's state and the
+    // arena.
     Memory memory_;
     std::size_t job_start_;
     std::size_t layers_end_ = 0;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <fedling/data/outline.hpp>
+#include <fedling/federation/worker_codec.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/nn/plan.hpp>
 #include <fedling/runtime/firmware.hpp>
@@ -101,6 +102,21 @@ std::uint64_t add_model(Findings& findings, const JobModel& model, const Inspect
     return weights;
 }
 
+void add_codec(Findings& findings, const CodecSettings& codec, std::size_t parameters) {
+    findings.add("codec", name_of(codec.type), "codec", name_of(codec.type));
+    if (const std::size_t bytes = WorkerCodec::memory_bytes(codec.type, parameters); bytes > 0) {
+        findings.add_bytes("codec_bytes", bytes, "memory for it",
+                           "on each worker; one without it uses float32");
+    } else {
+        findings.json.add("codec_bytes", bytes);
+    }
+    const std::string_view caveat =
+        codec.type == CodecType::compact ? "; an estimate, since the data decides" : "";
+    findings.add_bytes("round_bytes_per_worker", 2 * typical_bytes(codec, parameters),
+                       "traffic a round",
+                       fmt::format("for each worker, down and up, before framing{}", caveat));
+}
+
 void add_board_training(Findings& findings, const Job& job) {
     findings.add_exact("training_bytes", board_trainer_bytes(job), "memory to train",
                        "with the weights");
@@ -138,8 +154,7 @@ Findings inspect_job(const Job& job, const InspectCommand& command) {
                            : add_board_training(findings, job);
     findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
                        "beside the weights");
-    findings.add_bytes("round_bytes_per_worker", 2 * weights, "traffic a round",
-                       "for each worker, down and up, before framing");
+    add_codec(findings, job.federation.settings().codec_settings(), weights / sizeof(float));
     return findings;
 }
 

@@ -1,1 +1,1 @@
-target_sources(fedling_core PRIVATE weights.cpp)
+target_sources(fedling_core PRIVATE delta.cpp weights.cpp)

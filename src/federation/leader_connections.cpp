@@ -10,21 +10,21 @@
 namespace fedling {
 namespace {
 
-Handouts handouts_for(const LeaderConfig& config, std::span<const float> model) noexcept {
+Handouts handouts_for(const LeaderConfig& config, const LeaderCodec& model) noexcept {
     const FederationSettings& federation = config.federation;
     return {.job = {.seed = config.seed,
                     .input = config.architecture.input,
                     .layers = static_cast<std::uint8_t>(config.architecture.layers.size()),
                     .training = config.training,
                     .local_epochs = federation.local_epochs,
-                    .codec = federation.codec,
+                    .codec = federation.codec_settings(),
                     .needs_moments = config.needs_moments,
                     .worker_timeout = federation.worker_timeout,
                     .abandon_after = federation.abandon_after,
                     .recipe_bytes = static_cast<std::uint32_t>(config.recipe.size())},
             .layers = config.architecture.layers,
             .recipe = config.recipe,
-            .model = model};
+            .model = &model};
 }
 
 /// Whether a worker whose connection ends this way will try again by itself.
@@ -41,7 +41,8 @@ std::size_t LeaderProtocol::memory_bytes(const LeaderConfig& config) noexcept {
     const IndexQueue queue(counter, config.max_connections);
     const Roster roster(counter, config.max_workers);
     const Round round(counter, config.max_workers, config.federation, Strategy::Order::any);
-    const Uploads uploads(counter, config.max_workers, nullptr, 0);
+    const LeaderCodec codec(counter, config.federation.codec_settings(), config.architecture, {});
+    const Uploads uploads(counter, config.max_workers, nullptr, nullptr);
     return counter.used();
 }
 
@@ -62,8 +63,9 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
       to_serve_(memory, config.max_connections),
       roster_(memory, config.max_workers),
       round_(memory, config.max_workers, config.federation, strategy.order()),
-      uploads_(memory, config.max_workers, &store, model.size()),
-      handouts_(handouts_for(config, model)) {}
+      codec_(memory, config.federation.codec_settings(), config.architecture, model),
+      uploads_(memory, config.max_workers, &store, &codec_),
+      handouts_(handouts_for(config, codec_)) {}
 
 std::optional<ConnectionId> LeaderProtocol::connect(std::string_view proven_name) noexcept {
     if (ended() || (!first_unused_ && peers_used_ == peers_.size())) return std::nullopt;
@@ -124,7 +126,7 @@ bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes pay
     }
     if (type != MessageType::data && type != MessageType::end) {
         return dispatch<message::Goodbye, message::Heartbeat, message::Summary, message::Update,
-                        message::Score, message::Rows>(
+                        message::Score, message::Rows, message::Fallback>(
             type, payload, [&](const auto& message) { return on_message(connection, message); });
     }
     const bool ends = type == MessageType::end;

@@ -68,10 +68,12 @@ bool LeaderProtocol::on_hello(ConnectionId connection, Bytes payload) noexcept {
 
     if (hello->agreement == 0 || hello->agreement != handouts_.agreement) {
         peer.hello.task = 0;
+        outbox(connection).assume(config_.federation.codec, 0);
         outbox(connection).send_job();
     } else if (hello->rows == 0 || hello->rows > limits::rows) {
         return false;
     } else {
+        outbox(connection).assume(hello->codec, hello->held);
         announce_joined(connection);
         admit(connection);
     }
@@ -175,9 +177,26 @@ void LeaderProtocol::admit(ConnectionId connection) noexcept {
     peer.stage = Stage::admitted;
     roster_[peer.worker].status = Member::Status::active;
     roster_[peer.worker].rows = peer.hello.rows;
-    if (round_.standing(peer.worker) == Round::Standing::working || phase_ == Phase::farewell) {
-        send_task(peer.worker);
+    send_any_task(peer.worker);
+}
+
+/// Sends the task if it is due to this worker.
+void LeaderProtocol::send_any_task(WorkerId worker) noexcept {
+    if (round_.standing(worker) == Round::Standing::working || phase_ == Phase::farewell) {
+        send_task(worker);
     }
+}
+
+bool LeaderProtocol::on_message(ConnectionId connection,
+                                const message::Fallback& /*fallback*/) noexcept {
+    WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::admitted) return false;
+    if (peer.outbox.uses_float32()) return true;
+    observer_.on_event({.type = LeaderEvent::Type::fell_back,
+                        .worker = peer.hello.name.text(),
+                        .connection = connection});
+    if (peer.outbox.fall_back()) send_any_task(peer.worker);
+    return true;
 }
 
 /// In name order. `visit` may refuse the worker.
@@ -239,10 +258,12 @@ Result<SummaryView, message::Goodbye> LeaderProtocol::pool(MutableBytes memory) 
     return pool.pooled();
 }
 
-void LeaderProtocol::restore(std::string_view name, std::uint32_t rows, bool lapsed) noexcept {
+void LeaderProtocol::restore(std::string_view name, std::uint32_t rows, bool lapsed,
+                             std::uint32_t counted_in) noexcept {
     if (const auto worker = enter(name)) {
         roster_[*worker].status = lapsed ? Member::Status::lapsed : Member::Status::active;
         roster_[*worker].rows = rows;
+        roster_[*worker].counted_in = counted_in;
     }
 }
 
@@ -252,6 +273,7 @@ void LeaderProtocol::begin(Bytes schema, std::uint32_t rounds_done) noexcept {
     handouts_.schema = schema;
     handouts_.agreement = agreement_on(handouts_);
     rounds_done_ = rounds_done;
+    codec_.start(config_.random_start && rounds_done == 0);
     phase_ = Phase::between_rounds;
     for_each_gathered([&](ConnectionId connection) {
         if (!accept_summary(connection, config_.expected)) return;

@@ -3,11 +3,9 @@
 #include <fedling/federation/leader_protocol.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include <fedling/spec/digest.hpp>
-#include <fedling/spec/random.hpp>
+#include "federation/model_id.hpp"
 
 namespace fedling {
 
@@ -27,8 +25,9 @@ void LeaderProtocol::next_round() noexcept {
     drive();
 }
 
-void LeaderProtocol::lead(const message::Task& task) noexcept {
+void LeaderProtocol::lead(const message::Task& task, Bytes body, std::uint64_t held) noexcept {
     FEDLING_ASSERT(phase_ == Phase::between_rounds);
+    codec_.pass_on(task.from_held ? held : 0, sends_deltas(task.codec) ? body : Bytes());
     const std::uint32_t number = std::max<std::uint32_t>(task.round, 1);
     rounds_done_ = task.is_final ? number : number - 1;
     config_.federation.rounds = task.is_final ? number : std::max(task.rounds, number);
@@ -95,8 +94,8 @@ void LeaderProtocol::begin_round() noexcept {
     round_.begin(number, config_.seed, roster_, strategy_);
     round_age_ = 0;
     lost_worker_ = false;
-    strategy_.begin_round(round_.chosen(), model_);
     publish_task();
+    strategy_.begin_round(round_.chosen(), model_);
     observer_.on_event({.type = LeaderEvent::Type::round_began});
 }
 
@@ -106,13 +105,12 @@ void LeaderProtocol::publish_task() noexcept {
     const float rate_share = config_.relays
                                  ? handouts_.task.rate_share
                                  : config_.schedule.share_at(number, config_.federation.rounds);
-    std::uint64_t seed = derive_seed(derive_seed(handouts_.agreement, number), is_final);
-    seed = derive_seed(seed, std::bit_cast<std::uint32_t>(rate_share));
-    handouts_.task = {.id = digest(std::as_bytes(model_), seed) | 1,
-                      .round = number,
+    codec_.share();
+    handouts_.task = {.round = number,
                       .rounds = config_.federation.rounds,
                       .is_final = is_final,
                       .rate_share = rate_share};
+    handouts_.task.id = task_id(handouts_.agreement, handouts_.task, model_id(model_));
 }
 
 std::optional<ConnectionId> LeaderProtocol::admitted_on(WorkerId worker) const noexcept {
@@ -128,7 +126,8 @@ void LeaderProtocol::send_task(WorkerId worker) noexcept {
     const bool resumes = std::exchange(hello.task, 0) == handouts_.task.id;
     outbox(*connection)
         .send_task(resumes ? hello.model_bytes : 0,
-                   config_.send_at_once && uploads_.received(worker) == 0);
+                   config_.send_at_once && uploads_.received(worker) == 0,
+                   roster_[worker].counted_in);
 }
 
 /// Does whatever the latest event has made possible.
@@ -162,8 +161,15 @@ void LeaderProtocol::conclude() noexcept {
         end_run(Phase::finished, Parting::finished);
     } else if (round_.has_quorum()) {
         strategy_.finish_round(model_);
-        if (check_weights(model_)) return end_run(Phase::unusable_model, Parting::run_failed);
+        // A relay's result is rounded on its way up instead.
+        if (check_weights(model_) || (!config_.relays && codec_.share() && check_weights(model_))) {
+            return end_run(Phase::unusable_model, Parting::run_failed);
+        }
         ++rounds_done_;
+        for (const Candidate& worker : round_.chosen()) {
+            if (round_.standing(worker.id) != Round::Standing::folded) continue;
+            roster_[worker.id].counted_in = rounds_done_;
+        }
         phase_ = Phase::between_rounds;
     } else if (starved_for_ > config_.federation.abandon_after) {
         end_run(Phase::abandoned, Parting::stopped);

@@ -1,13 +1,20 @@
 #include <fedling/federation/worker_connection.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace fedling {
 
-void Outbox::send_task(std::uint32_t offset, bool send_at_once) noexcept {
+bool Outbox::fall_back() noexcept {
+    assume(CodecType::float32, 0);
+    return std::exchange(last_form_, CodecType::float32) != CodecType::float32;
+}
+
+void Outbox::send_task(std::uint32_t offset, bool send_at_once, std::uint32_t counted_in) noexcept {
     withdraw_task();
     task_from_ = offset;
     send_at_once_ = send_at_once;
+    counted_in_ = counted_in;
 }
 
 void Outbox::withdraw_task() noexcept {
@@ -39,13 +46,25 @@ bool Outbox::queue_body(const Handouts& handouts) noexcept {
     } else if (body_ == Body::layers) {
         writer_.send_data(handouts.recipe);
         body_ = Body::document;
-    } else if (const Bytes run = body_ == Body::model ? encoder_.next() : Bytes(); !run.empty()) {
-        writer_.send_data(run);
     } else {
+        if (body_ == Body::model) held_ = handouts.model->shared_id();
         writer_.send(message::End{});
         body_ = Body::none;
     }
     return true;
+}
+
+void Outbox::queue_task(const Handouts& handouts, std::uint32_t offset) noexcept {
+    const LeaderCodec::Download model = handouts.model->download(codec_, held_);
+    message::Task task = handouts.task;
+    task.send_at_once = send_at_once_;
+    task.offset = offset;
+    task.codec = last_form_ = model.form;
+    task.from_held = model.from_held;
+    task.counted_in = counted_in_;
+    writer_.send(task);
+    writer_.send_data(model.bytes.subspan(std::min<std::size_t>(offset, model.bytes.size())));
+    body_ = Body::model;
 }
 
 bool Outbox::queue_next(const Handouts& handouts) noexcept {
@@ -66,12 +85,7 @@ bool Outbox::queue_next(const Handouts& handouts) noexcept {
     } else if (const auto dismiss = std::exchange(dismiss_, std::nullopt)) {
         writer_.send(*dismiss);
     } else if (const auto offset = std::exchange(task_from_, std::nullopt)) {
-        message::Task task = handouts.task;
-        task.offset = *offset;
-        task.send_at_once = send_at_once_;
-        writer_.send(task);
-        encoder_ = WeightEncoder(handouts.model, *offset);
-        body_ = Body::model;
+        queue_task(handouts, *offset);
     } else if (const auto from = std::exchange(proceed_from_, std::nullopt)) {
         writer_.send(message::Proceed{handouts.task.id, *from});
     } else if (std::exchange(heartbeat_due_, false)) {

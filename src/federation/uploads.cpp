@@ -6,8 +6,6 @@
 #include <memory>
 #include <utility>
 
-#include <fedling/codec/weights.hpp>
-
 namespace fedling {
 
 std::optional<Rejection> check_weights(std::span<const float> weights) noexcept {
@@ -25,9 +23,9 @@ std::optional<Rejection> check_weights(std::span<const float> weights) noexcept 
 }
 
 Uploads::Uploads(Carver& memory, std::uint32_t workers, UploadStore* store,
-                 std::size_t parameters) noexcept
+                 LeaderCodec* codec) noexcept
     : store_(store),
-      parameters_(parameters),
+      codec_(codec),
       uploads_(memory.take<Upload>(workers)),
       queue_(memory, workers) {}
 
@@ -48,7 +46,7 @@ void Uploads::request_room(WorkerId worker) noexcept {
 
 bool Uploads::make_room(WorkerId worker, bool urgent) noexcept {
     bool& has_room = uploads_[worker].has_room;
-    has_room = has_room || store_->reserve(worker, max_encoded_bytes(parameters_), urgent);
+    has_room = has_room || store_->reserve(worker, codec_->max_update_bytes(), urgent);
     return has_room;
 }
 
@@ -68,7 +66,7 @@ bool Uploads::open(WorkerId worker, std::uint32_t offset) noexcept {
 
 bool Uploads::append(WorkerId worker, Bytes piece) noexcept {
     std::uint32_t& received = uploads_[worker].received;
-    if (piece.size() > max_encoded_bytes(parameters_) - received) return false;
+    if (piece.size() > codec_->max_update_bytes() - received) return false;
     store_->write(worker, received, piece);
     received += static_cast<std::uint32_t>(piece.size());
     return true;
@@ -80,7 +78,16 @@ std::optional<Rejection> Uploads::check(WorkerId worker) noexcept {
 }
 
 std::optional<std::span<const float>> Uploads::weights(WorkerId worker) noexcept {
-    return view_weights(store_->load(worker, received(worker)), parameters_);
+    if (decoded_for_ == worker) return decoded_;
+    const CodecType form = header(worker).codec;
+    const auto values = codec_->decode(form, store_->load(worker, received(worker)));
+    decoded_for_.reset();
+    // Float32 is only a view of the store's memory, which its next call may take back.
+    if (values && form != CodecType::float32) {
+        decoded_for_ = worker;
+        decoded_ = *values;
+    }
+    return values;
 }
 
 void Uploads::pass(Milliseconds time) noexcept {
@@ -97,6 +104,7 @@ void Uploads::discard(WorkerId worker) noexcept {
         store_->release(worker);
         stalled_for_ = 0;
     }
+    if (decoded_for_ == worker) decoded_for_.reset();
     upload = {.header = upload.header};
 }
 

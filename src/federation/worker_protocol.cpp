@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include <fedling/spec/digest.hpp>
-
 namespace fedling {
 namespace {
 
@@ -54,22 +52,26 @@ bool WorkerProtocol::queue_next() noexcept {
     if (link.stage == Connection::Stage::down || link.stage == Connection::Stage::over)
         return false;
     if (std::exchange(link.hello_due, false)) {
-        link.writer.send(
-            message::Hello{.name = name_,
-                           .memory_bytes = memory_bytes_,
-                           .agreement = agreement_,
-                           .rows = rows_,
-                           .task = task_.id,
-                           .model_bytes = static_cast<std::uint32_t>(decoder_.offset())});
+        link.writer.send(message::Hello{.name = name_,
+                                        .memory_bytes = memory_bytes_,
+                                        .agreement = agreement_,
+                                        .rows = rows_,
+                                        .task = task_.id,
+                                        .model_bytes = model_bytes_,
+                                        .codec = codec_.type(),
+                                        .held = codec_.held()});
     } else if (std::exchange(link.score_due, false)) {
         link.writer.send(score_);
     } else if (link.stage == Connection::Stage::parting) {
         link.writer.send(parting_);
         link.stage = Connection::Stage::over;
-    } else if (const Bytes run = link.encoder.next(); !run.empty()) {
+    } else if (const Bytes run = link.sending_weights ? codec_.next() : Bytes(); !run.empty()) {
         link.writer.send_data(run);
     } else if (std::exchange(link.sending_body, false)) {
         link.writer.send(message::End{});
+        link.sending_weights = false;
+    } else if (std::exchange(link.fallback_due, false)) {
+        link.writer.send(message::Fallback{});
     } else if (std::exchange(link.summary_due, false)) {
         link.writer.send(message::Summary{static_cast<std::uint32_t>(summary_.size())});
         link.writer.send_data(summary_);
@@ -78,12 +80,12 @@ bool WorkerProtocol::queue_next() noexcept {
         link.writer.send(message::Rows{standing_by_ ? 0 : rows_});
     } else if (std::exchange(link.update_due, false)) {
         link.writer.send(update_);
-        link.sending_body = update_.form == message::Update::Form::weights;
-        if (link.sending_body) link.encoder = WeightEncoder(parameters_, update_.offset);
+        link.sending_weights = link.sending_body = update_.form == message::Update::Form::weights;
+        if (link.sending_body) codec_.begin_upload(update_.round, update_.offset);
     } else if (std::exchange(link.heartbeat_due, false)) {
         if (std::exchange(active_, false)) ++other_steps_;
         const std::uint64_t work = samples_done_ + other_steps_;
-        link.writer.send(message::Heartbeat{task_.id, decoder_.offset() + work});
+        link.writer.send(message::Heartbeat{task_.id, model_bytes_ + work});
     } else {
         return false;
     }
@@ -167,7 +169,8 @@ void WorkerProtocol::finish_training(Trainer::State state, const Score& score) n
                .round = task_.round};
     if (state == Trainer::State::finished) {
         update_.form = message::Update::Form::offer;
-        update_.digest = digest(std::as_bytes(parameters_));
+        update_.digest = codec_.update_digest();
+        update_.codec = codec_.type();
         update_.examples = score.samples;
         update_.correct = score.correct;
         update_.loss = static_cast<float>(score.loss());
@@ -195,7 +198,7 @@ void WorkerProtocol::leave(const message::Goodbye& why) noexcept {
 
 void WorkerProtocol::stop_sending() noexcept {
     connection_.writer.withdraw_data();
-    connection_.encoder = {};
+    connection_.sending_weights = false;
     connection_.sending_body = false;
     connection_.summary_due = false;
     connection_.update_due = false;
@@ -208,7 +211,7 @@ void WorkerProtocol::drop_task(std::optional<Rejection> why) noexcept {
     connection_.incoming = Body::none;
     state_ = State::idle;
     task_.id = 0;
-    decoder_ = {};
+    model_bytes_ = 0;
     samples_done_ = 0;
     other_steps_ = 0;
     score_ = {};

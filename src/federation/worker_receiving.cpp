@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "federation/dispatch.hpp"
+#include "federation/model_id.hpp"
 
 namespace fedling {
 namespace {
@@ -24,6 +25,7 @@ void WorkerProtocol::receive(Bytes input) noexcept {
         if (!piece) return;
         if (piece->too_long || !handle(piece->type, piece->payload)) {
             // Start afresh next time, so that the same misunderstanding cannot recur.
+            codec_.forget_held();
             drop_task();
             part({.reason = Parting::malformed, .found = static_cast<std::uint64_t>(piece->type)},
                  true);
@@ -79,6 +81,7 @@ bool WorkerProtocol::on_message(const message::Job& job) noexcept {
     job_ = job;
     layers_ = {};
     parameters_ = {};
+    codec_ = {};
     const auto memory = require(WorkerHost::Use::layers, job.layers * sizeof(Layer));
     if (!memory) return true;
     layers_ = {reinterpret_cast<Layer*>(memory->data()), job.layers};
@@ -119,28 +122,57 @@ bool WorkerProtocol::on_message(const message::Schema& schema) noexcept {
     return true;
 }
 
-bool WorkerProtocol::on_message(const message::Task& task) noexcept {
-    if (state_ < State::idle || task.id == 0) return false;
-    const bool has_rate = task.rate_share > 0 && task.rate_share <= 1;
-    if (!has_rate) return false;
-    if (task.offset > 0) {
-        if (task.id != task_.id || task.offset != decoder_.offset()) return false;
-        connection_.heartbeat_due = true;  // The leader has heard nothing of this task for a while.
-    } else {
-        drop_task();
-        if (ended()) return true;
-        const auto memory = require(WorkerHost::Use::parameters, parameter_count_ * sizeof(float));
-        if (!memory) return true;
-        parameters_ = {reinterpret_cast<float*>(memory->data()), parameter_count_};
-        decoder_ = WeightDecoder(parameters_);
-        state_ = State::downloading;
-    }
+void WorkerProtocol::adopt_codec() noexcept {
+    const std::size_t bytes = WorkerCodec::memory_bytes(job_.codec.type, parameter_count_);
+    if (bytes == 0 || ended()) return;
+    const MutableBytes memory = host_.provide(WorkerHost::Use::codec, bytes);
+    connection_.fallback_due = memory.size() < bytes;
+    if (!connection_.fallback_due) codec_ = {job_.codec, architecture(), parameter_count_, memory};
+}
+
+bool WorkerProtocol::begin_task(const message::Task& task) noexcept {
+    drop_task();
+    if (ended()) return true;
+    const auto memory = require(WorkerHost::Use::parameters, parameter_count_ * sizeof(float));
+    if (!memory) return true;
+    parameters_ = {reinterpret_cast<float*>(memory->data()), parameter_count_};
+    if (!codec_.begin_download(task.codec, task.from_held, parameters_)) return false;
+    // The leader hands out a task only once it has saved the round before.
+    codec_.settle(task.counted_in);
+    state_ = State::downloading;
     task_ = task;
     connection_.incoming = Body::model;
     return true;
 }
 
-void WorkerProtocol::accept_model() noexcept {
+bool WorkerProtocol::on_message(const message::Task& task) noexcept {
+    if (state_ < State::idle || task.id == 0) return false;
+    const bool has_rate = task.rate_share > 0 && task.rate_share <= 1;
+    if (!has_rate) return false;
+    if (task.codec != CodecType::float32 && task.codec != codec_.type()) {
+        // It crossed with this worker's `Fallback`, and will come again as float32.
+        connection_.incoming = Body::unreadable;
+        return task.codec == job_.codec.type;
+    }
+    if (task.offset == 0) return begin_task(task);
+    const bool same_body = task.codec == task_.codec && task.from_held == task_.from_held;
+    if (task.id != task_.id || task.offset != model_bytes_ ||
+        (state_ == State::downloading && !same_body)) {
+        return false;
+    }
+    connection_.heartbeat_due = true;  // The leader has heard nothing of this task for a while.
+    task_ = task;
+    connection_.incoming = Body::model;
+    return true;
+}
+
+bool WorkerProtocol::accept_model() noexcept {
+    if (state_ == State::downloading) {
+        if (!codec_.end_download()) return false;
+        if (sends_deltas(task_.codec) && task_id(agreement_, task_, codec_.held()) != task_.id) {
+            return false;
+        }
+    }
     connection_.task_confirmed = true;
     if (state_ == State::answering) {
         answer();
@@ -151,6 +183,7 @@ void WorkerProtocol::accept_model() noexcept {
         state_ = State::training;
         host_.on_event(WorkerEvent::training_due);
     }
+    return true;
 }
 
 bool WorkerProtocol::on_message(const message::Proceed& proceed) noexcept {
@@ -172,7 +205,17 @@ bool WorkerProtocol::on_message(const message::Dismiss& dismiss) noexcept {
 
 bool WorkerProtocol::on_data(Bytes piece) noexcept {
     Connection& link = connection_;
-    if (link.incoming == Body::model) return decoder_.write(piece);
+    if (link.incoming == Body::unreadable) return true;
+    if (link.incoming == Body::model) {
+        // No download is longer than the whole model.
+        if (state_ != State::downloading ||
+            piece.size() > parameters_.size_bytes() - model_bytes_ || !codec_.write(piece)) {
+            return false;
+        }
+        if (sends_deltas(task_.codec)) host_.on_deltas(piece);
+        model_bytes_ += static_cast<std::uint32_t>(piece.size());
+        return true;
+    }
     if (link.incoming == Body::none ||
         piece.size() > link.document_bytes - link.document_received) {
         return false;
@@ -199,11 +242,10 @@ bool WorkerProtocol::on_end() noexcept {
             agreement_ = link.offered_agreement;
             state_ = State::idle;
             host_.on_event(WorkerEvent::schema_received);
+            adopt_codec();
             return true;
-        case Body::model:
-            if (!decoder_.complete()) return false;
-            accept_model();
-            return true;
+        case Body::model: return accept_model();
+        case Body::unreadable: return true;
     }
     return false;
 }

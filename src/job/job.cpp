@@ -55,6 +55,7 @@ FederationSettings JobFederation::settings() const noexcept {
             .strategy = strategy,
             .weighting = weighting,
             .codec = codec,
+            .compact_step = compact_step,
             .quorum = quorum,
             .round_deadline = milliseconds(round_deadline),
             .worker_timeout = milliseconds(worker_timeout),

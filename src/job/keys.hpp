@@ -49,7 +49,7 @@ constexpr auto names(Weighting /*tag*/) {
     return in_order("examples", "equal");
 }
 constexpr auto names(CodecType /*tag*/) {
-    return in_order("float32");
+    return in_order("float32", "float16", "int8", "compact");
 }
 constexpr auto names(PartitionType /*tag*/) {
     return in_order("iid", "shards", "dirichlet", "files", "column");
@@ -173,6 +173,7 @@ void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("strategy", federation.strategy);
     visit("weighting", federation.weighting);
     visit("codec", federation.codec);
+    visit("compact_step", federation.compact_step);
     visit("quorum", federation.quorum);
     visit("round_deadline", federation.round_deadline);
     visit("worker_timeout", federation.worker_timeout);

@@ -89,6 +89,8 @@ public:
         within("federation.rounds", federation.rounds, 1, most_passes);
         within("federation.local_epochs", federation.local_epochs, 1, most_passes);
         share("federation.fraction", federation.fraction);
+        within("federation.compact_step", federation.compact_step, CodecSettings::finest_step,
+               CodecSettings::coarsest_step);
         share("federation.quorum", federation.quorum);
         within("federation.round_deadline", federation.round_deadline, 0, most_seconds);
         within("federation.worker_timeout", federation.worker_timeout, 0.001, most_seconds);

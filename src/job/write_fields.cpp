@@ -86,6 +86,10 @@ std::string_view name_of(Activation activation) {
     return name_in_file(activation);
 }
 
+std::string_view name_of(CodecType codec) {
+    return name_in_file(codec);
+}
+
 std::string_view name_of(Loss loss) {
     return name_in_file(loss);
 }

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <fedling/job/job_data.hpp>
+#include <fedling/link/handshake.hpp>
 #include <fedling/runtime/leader.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
@@ -32,6 +33,7 @@ struct SharedMemory final : WorkerHost {
         switch (use) {
             case Use::layers: return layers.resize(bytes);
             case Use::schema: return schema.resize(bytes);
+            case Use::codec: return codecs.emplace_back(bytes).bytes();
             case Use::parameters: return bench->parameters.bytes();
             default: return {};
         }
@@ -41,7 +43,8 @@ struct SharedMemory final : WorkerHost {
 
     Buffer layers;
     Buffer schema;
-    Bench* bench = nullptr;  // That of the worker which is receiving.
+    std::vector<Buffer> codecs;  // What a codec remembers is each worker's own.
+    Bench* bench = nullptr;      // That of the worker which is receiving.
 };
 
 class Simulation {
@@ -101,6 +104,9 @@ private:
         const ConnectionId index = *leader().connect({});
         WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
         worker.connect();
+        // This is all that TCP without keys adds to the messages.
+        traffic_.sent_bytes += link::Handshake::header_bytes;
+        traffic_.received_bytes += link::Handshake::header_bytes;
         talk_and_check(index);
         const auto summary = encode_summary(shard, job_.model.input, worker.job().needs_moments);
         worker.describe(summary);

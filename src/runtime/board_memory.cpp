@@ -59,7 +59,8 @@ std::size_t board_worker_bytes(const Job& job, const Dataset& train) {
     const c_api::WorkerNeeds needs{.link_bytes = c_api::link_bytes({}, true),
                                    .summary_bytes = encoded.size(),
                                    .moment_columns = summary.moments.size(),
-                                   .schema_bytes = encode_schema(schema, summary.layout).size()};
+                                   .schema_bytes = encode_schema(schema, summary.layout).size(),
+                                   .codec = job.federation.codec};
     return c_api::worker_bytes(plan, needs, c_api::board_state);
 }
 

@@ -55,11 +55,12 @@ std::string c_training(const TrainingSettings& settings) {
 }
 
 std::string c_federation(const FederationSettings& settings) {
-    return fmt::format("/* federation */ {{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}",
+    return fmt::format("/* federation */ {{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}",
                        settings.workers, settings.rounds, settings.local_epochs,
                        c_float(settings.fraction), number(settings.strategy),
                        number(settings.weighting), c_float(settings.quorum),
-                       settings.round_deadline, settings.worker_timeout, settings.abandon_after);
+                       settings.round_deadline, settings.worker_timeout, settings.abandon_after,
+                       number(settings.codec), c_float(settings.compact_step));
 }
 
 /// A job is refused rather than run without part of it.

@@ -45,7 +45,7 @@ void read_roster(ByteReader& reader, std::vector<Checkpoint::Member>& roster) {
     while (reader.ok() && roster.size() < count) {
         Name name;
         Checkpoint::Member member;
-        ReadFields{reader}(name, member.rows, member.lapsed);
+        ReadFields{reader}(name, member.rows, member.lapsed, member.counted_in);
         if (name.empty() || member.rows == 0 || member.rows > limits::rows) reader.fail();
         member.name = name.text();
         roster.push_back(std::move(member));
@@ -63,10 +63,11 @@ std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint) {
         write_array(writer, checkpoint.schema);
         writer.write(static_cast<std::uint32_t>(checkpoint.roster.size()));
         for (const Checkpoint::Member& member : checkpoint.roster) {
-            WriteFields{writer}(Name(member.name), member.rows, member.lapsed);
+            WriteFields{writer}(Name(member.name), member.rows, member.lapsed, member.counted_in);
         }
         write_array(writer, checkpoint.parameters);
         write_array(writer, checkpoint.strategy_state);
+        write_array(writer, checkpoint.codec_state);
         writer.write(std::uint64_t{0});
     });
     const std::size_t covered = bytes.size() - sizeof(std::uint64_t);
@@ -91,6 +92,7 @@ Checkpoint decode_checkpoint(Bytes bytes, const std::string& file) {
     read_roster(reader, checkpoint.roster);
     read_array(reader, checkpoint.parameters);
     read_array(reader, checkpoint.strategy_state);
+    read_array(reader, checkpoint.codec_state);
     const Bytes covered = bytes.first(bytes.size() - reader.rest().size());
     const bool intact = reader.read<std::uint64_t>() == digest(covered) && reader.ok();
     if (!intact || !reader.rest().empty() || !parse_schema(checkpoint.schema) ||

@@ -98,6 +98,8 @@ std::string describe(const LeaderEvent& event, const LeaderProtocol& leader,
             return fmt::format("round {} needs {}, and too few are here; waiting up to {} for more",
                                round, counted(leader.round().fewest_workers(), "worker"),
                                in_seconds(settings.abandon_after));
+        case LeaderEvent::Type::fell_back:
+            return who + " has too little memory for the codec, and uses float32";
         default: return {};
     }
 }

@@ -45,7 +45,7 @@ std::vector<Checkpoint::Member> members_of(const Roster& roster) {
         const Member& member = roster[worker];
         if (member.status == Member::Status::applying) continue;
         members.push_back({std::string(member.name.text()), member.rows,
-                           member.status == Member::Status::lapsed});
+                           member.status == Member::Status::lapsed, member.counted_in});
     }
     return members;
 }
@@ -90,7 +90,7 @@ Strategy& LeaderRun::strategy() noexcept {
 LeaderConfig LeaderRun::config() const {
     const std::uint32_t workers = job_.federation.workers;
     const std::uint64_t round_bytes =
-        std::uint64_t{workers} * max_encoded_bytes(parameters_.size());
+        std::uint64_t{workers} * max_encoded_bytes(parameters_.size(), job_.federation.codec);
     return {.seed = job_.seed,
             .architecture = job_.model.architecture(),
             .training = worker_settings(job_),
@@ -104,7 +104,8 @@ LeaderConfig LeaderRun::config() const {
                          .classes = listed_classes_.list()},
             .max_workers = setup_.simulated ? workers : limits::workers,
             .max_connections = setup_.simulated ? workers : most_connections,
-            .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes};
+            .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes,
+            .random_start = true};
 }
 
 void LeaderRun::resume(Checkpoint checkpoint) {
@@ -112,7 +113,12 @@ void LeaderRun::resume(Checkpoint checkpoint) {
     std::copy(checkpoint.strategy_state.begin(), checkpoint.strategy_state.end(),
               strategy().state().begin());
     for (const Checkpoint::Member& member : checkpoint.roster) {
-        protocol_.restore(member.name, member.rows, member.lapsed);
+        protocol_.restore(member.name, member.rows, member.lapsed, member.counted_in);
+    }
+    if (!protocol_.restore_codec(checkpoint.codec_state)) {
+        throw InputError({.file = directory_->checkpoint_path().string(),
+                          .cause = "does not hold the state of the job's codec",
+                          .fix = "restore it from a backup, or start afresh with --overwrite"});
     }
     schema_bytes_ = std::move(checkpoint.schema);
     earlier_ = checkpoint.totals;
@@ -178,6 +184,8 @@ LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
                                .roster = members_of(protocol_.roster()),
                                .parameters = parameters_,
                                .strategy_state = {state.begin(), state.end()}};
+        snapshot.checkpoint.codec_state =
+            written_by([&](ByteWriter& writer) { protocol_.codec().save(writer); });
     }
     return snapshot;
 }

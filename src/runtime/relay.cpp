@@ -60,6 +60,7 @@ public:
 
 private:
     [[nodiscard]] MutableBytes provide(Use use, std::size_t bytes) noexcept override;
+    void on_deltas(Bytes piece) noexcept override;
     void on_event(WorkerEvent event) noexcept override;
     [[nodiscard]] bool scores_final_model() const noexcept override { return true; }
 
@@ -78,7 +79,9 @@ private:
 
     RelayOptions options_;
     EventLoop loop_;
-    std::array<Buffer, 4> memory_;
+    std::array<Buffer, 5> memory_;
+    std::vector<std::byte> deltas_;  // The latest task's, and the model that was held before.
+    std::uint64_t held_before_ = 0;
     WorkerProtocol above_;
     std::unique_ptr<RelayRun> run_;
     WorkerStream upper_stream_{above_, [this] { react(); }};
@@ -143,11 +146,23 @@ void Relay::State::take_leave(Parting reason) {
 }
 
 MutableBytes Relay::State::provide(Use use, std::size_t bytes) noexcept {
+    if (use == Use::parameters) {
+        deltas_.clear();
+        held_before_ = above_.held();
+    }
     try {
         return memory(use).resize(bytes);
     } catch (...) {
         error_ = std::current_exception();
         return {};
+    }
+}
+
+void Relay::State::on_deltas(Bytes piece) noexcept {
+    try {
+        deltas_.insert(deltas_.end(), piece.begin(), piece.end());
+    } catch (...) {
+        error_ = std::current_exception();
     }
 }
 
@@ -159,7 +174,7 @@ void Relay::State::on_event(WorkerEvent event) noexcept {
                 log("joined the leader as " + in_quotes(name()));
                 return run_->adopt_schema(memory(Use::schema).bytes());
             case WorkerEvent::training_due:
-            case WorkerEvent::scoring_due: return run_->lead();
+            case WorkerEvent::scoring_due: return run_->lead(deltas_, held_before_);
             case WorkerEvent::task_dropped:
                 run_->drop_task();
                 if (!above_.rejection()) return;

@@ -33,7 +33,8 @@ Job job_below(const WorkerProtocol& above, const std::string& recipe, std::uint3
     federation.local_epochs = sent.local_epochs;
     federation.strategy = optimizes ? StrategyType::fedavg : rules.strategy;
     federation.weighting = rules.weighting;
-    federation.codec = sent.codec;
+    federation.codec = sent.codec.type;
+    federation.compact_step = sent.codec.step;
     federation.quorum = rules.quorum;
     federation.round_deadline = share_of_deadline * rules.round_deadline;
     federation.worker_timeout = static_cast<double>(sent.worker_timeout) / 1000;
@@ -73,7 +74,7 @@ LeaderConfig RelayRun::config() const {
     const Architecture architecture = job_.model.architecture();
     const std::uint32_t outputs = measure(architecture)->output.values();
     const std::uint64_t round_bytes =
-        std::uint64_t{settings_.workers} * max_encoded_bytes(parameters_.size());
+        std::uint64_t{settings_.workers} * max_encoded_bytes(parameters_.size(), settings_.codec);
     return {.seed = sent_.seed,
             .architecture = architecture,
             .training = sent_.training,
@@ -100,12 +101,12 @@ void RelayRun::adopt_schema(Bytes schema) {
     report_rows();
 }
 
-void RelayRun::lead() {
+void RelayRun::lead(Bytes deltas, std::uint64_t held) {
     if (below_.ended()) return above_.finish();
     std::ranges::copy(above_.parameters(), parameters_.begin());
     notes_ = {};
     leading_ = true;
-    below_.lead(above_.task());
+    below_.lead(above_.task(), deltas, held);
 }
 
 void RelayRun::drop_task() {

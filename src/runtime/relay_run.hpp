@@ -40,7 +40,7 @@ public:
 
     /// These three follow the events of `above`.
     void adopt_schema(Bytes schema);
-    void lead();
+    void lead(Bytes deltas, std::uint64_t held);
     void drop_task();
 
     /// Passes up what the leader below has made ready. Returns whether there was anything.

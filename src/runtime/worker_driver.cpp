@@ -63,6 +63,7 @@ MutableBytes WorkerDriver::provide(Use use, std::size_t bytes) noexcept {
                 recipe_.resize(bytes);
                 return std::as_writable_bytes(std::span(recipe_));
             case Use::schema: return schema_.resize(bytes);
+            case Use::codec: return codec_.resize(codec_fits_ ? bytes : 0);
             case Use::parameters: return parameters_.resize(bytes);
         }
     } catch (const std::bad_alloc&) {
@@ -104,13 +105,26 @@ void WorkerDriver::fail(const std::exception_ptr& error) noexcept {
 
 void WorkerDriver::plan() {
     const Architecture architecture = protocol_.architecture();
-    const std::size_t model_bytes = measure(architecture)->parameters * sizeof(float);
+    const std::size_t parameters = measure(architecture)->parameters;
+    const std::size_t model_bytes = parameters * sizeof(float);
+    const std::size_t codec_bytes =
+        WorkerCodec::memory_bytes(protocol_.job().codec.type, parameters);
     const std::size_t limit = setup_.memory_bytes == 0 ? SIZE_MAX : setup_.memory_bytes;
-    const auto plan = plan_training(architecture, protocol_.job().training,
-                                    {.budget_bytes = limit - std::min(limit, model_bytes)});
+    const auto plan_beside = [&](std::size_t bytes) {
+        return plan_training(architecture, protocol_.job().training,
+                             {.budget_bytes = limit - std::min(limit, bytes)});
+    };
+    const auto with_codec = plan_beside(model_bytes + codec_bytes);
+    codec_fits_ = static_cast<bool>(with_codec);
+    const auto plan = codec_fits_ ? with_codec : plan_beside(model_bytes);
     if (!plan) {
         return protocol_.leave(
             {Parting::model_too_large, model_bytes + plan.fault().found, setup_.memory_bytes});
+    }
+    if (!codec_fits_) {
+        log(fmt::format(
+            "the job's codec needs {} more than this worker has; using float32",
+            counted(model_bytes + codec_bytes + with_codec.fault().found - limit, "byte")));
     }
     plan_ = *plan;
     arena_.resize(plan_.arena_bytes);

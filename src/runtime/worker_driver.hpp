@@ -74,6 +74,8 @@ private:
     Buffer layers_;
     std::string recipe_;
     Buffer schema_;
+    Buffer codec_;
+    bool codec_fits_ = false;
     Buffer parameters_;
     Buffer arena_;
     Plan plan_;

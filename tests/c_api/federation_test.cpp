@@ -12,8 +12,9 @@ namespace {
 using testing::FloatNear;
 using testing::Pointwise;
 
-std::vector<float> simulated(const char* path) {
-    const Job job = load_job(std::string(FEDLING_SOURCE_DIR) + path, {"federation.workers=2"});
+std::vector<float> simulated(const char* path, CodecType codec = CodecType::float32) {
+    Job job = load_job(std::string(FEDLING_SOURCE_DIR) + path, {"federation.workers=2"});
+    job.federation.codec = codec;
     const TrainResult result = simulate(job, {.threads = 1});
     return {result.model.parameters().begin(), result.model.parameters().end()};
 }
@@ -60,6 +61,33 @@ TEST(CFederation, GivesSimulatesModelOverRadiosThatLoseAndDisconnect) {
     EXPECT_TRUE(fedling_class_name(&model, 7, name, sizeof name));
     EXPECT_STREQ(name, "7");
     EXPECT_FALSE(fedling_class_name(&model, 10, name, sizeof name));
+}
+
+TEST(CFederation, GivesSimulatesModelWithEveryCodec) {
+    for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
+        Fleet fleet(*exported_digits_job);
+        fleet.job.federation.codec = static_cast<std::uint8_t>(codec);
+        fleet.add(*exported_digits_0);
+        ASSERT_EQ(fleet.start_leader(exported_digits_1), FEDLING_OK);
+        fleet.run();
+        EXPECT_EQ(fleet.model(), simulated("/examples/jobs/digits_small.json", codec));
+    }
+}
+
+TEST(CFederation, AWorkerWithNoMemoryForTheCodecStillEndsWithTheLeadersModel) {
+    Rooms plain;
+    plain.finish();
+    const std::size_t plain_bytes = fedling_worker_used_bytes(plain.members[0].worker);
+    Rooms fleet;
+    fleet.job.federation.codec = FEDLING_COMPACT;
+    ASSERT_EQ(fleet.members[0].start(plain_bytes), FEDLING_OK);
+    const std::vector<float> final_model = fleet.finish();
+    for (const Member& member : fleet.members) {
+        fedling_model model;
+        ASSERT_EQ(fedling_worker_model(member.worker, &model), FEDLING_OK);
+        EXPECT_EQ(parameters_of(model), final_model);
+    }
+    EXPECT_GT(fedling_worker_used_bytes(fleet.members[1].worker), plain_bytes + 2048);
 }
 
 TEST(CFederation, StandardisesAndFillsAsSimulateDoes) {

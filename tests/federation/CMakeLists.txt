@@ -5,7 +5,8 @@ target_include_directories(federation_rig PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(federation_rig PUBLIC fedling::core)
 
 fedling_add_test(federation
-  SOURCES fault_simulator.cpp faults_test.cpp messages_test.cpp refusals_test.cpp rounds_test.cpp
+  SOURCES codecs_test.cpp
+          fault_simulator.cpp faults_test.cpp messages_test.cpp refusals_test.cpp rounds_test.cpp
           strategies_test.cpp turns_test.cpp
   LIBRARIES federation_rig)
 

@@ -6,6 +6,7 @@
 
 #include <fedling/federation/protocol_link.hpp>
 
+#include "codec/whole_delta.hpp"
 #include "federation/bench.hpp"
 #include "link/lossy_path.hpp"
 #include "link/test_end.hpp"
@@ -40,7 +41,7 @@ public:
     }
     void fold(const WorkerUpdate& update, std::span<float> model) noexcept override {
         const std::vector<float> expected = train_alone(scenario_, update.name, round_, model);
-        if (!std::equal(expected.begin(), expected.end(), update.weights.begin())) wrong = true;
+        if (!is_sent_as(expected, model, update.weights)) wrong = true;
         --awaited_;
         real_->fold(update, model);
     }
@@ -53,6 +54,24 @@ public:
     bool complete = true;
 
 private:
+    [[nodiscard]] bool is_sent_as(std::span<const float> trained, std::span<const float> model,
+                                  std::span<const float> received) const {
+        const CodecSettings codec = scenario_.federation.codec_settings();
+        // Later ones depend on a residual. The comparison with a calm run covers those.
+        if (codec.type == CodecType::compact && round_ > 1) return true;
+        std::vector<float> decoded(model.begin(), model.end());
+        if (sends_deltas(codec.type)) {
+            const Architecture architecture = scenario_.architecture();
+            test::add_delta(codec.type, architecture, decoded,
+                            test::whole_delta(codec, {architecture, model, trained}));
+        } else if (codec.type == CodecType::float16) {
+            ByteVector bytes(trained.size_bytes());
+            FEDLING_ASSERT(WeightDecoder(codec.type, decoded).write(encode_halves(trained, bytes)));
+        }
+        return std::equal(received.begin(), received.end(), trained.begin()) ||
+               std::equal(received.begin(), received.end(), decoded.begin());
+    }
+
     const Scenario& scenario_;
     std::vector<std::int64_t> sums_;
     FedAvg fedavg_;
@@ -112,6 +131,7 @@ struct Node {
     LossyPath up;
     LossyPath down;
     Milliseconds slice_time = 0;
+    bool has_codec_memory = true;
     Instant next_slice = 0;
     Instant worker_starts = 0;
     std::unique_ptr<WorkerEnd> worker_end;
@@ -152,6 +172,7 @@ private:
                                .fraction = random_.below(4) == 0 ? 0.5F : 1.0F,
                                .strategy = random_.below(4) == 0 ? StrategyType::replace
                                                                  : StrategyType::fedavg,
+                               .codec = static_cast<CodecType>(random_.below(4)),
                                .abandon_after = random_.below(4) == 0 ? 20'000 : 600'000},
                 .seed = random_.next(),
                 .send_at_once = random_.below(2) == 0};
@@ -167,7 +188,8 @@ private:
         Node& node = nodes_.emplace_back(Node{.name = "worker-" + std::to_string(nodes_.size()),
                                               .up = {faults, random_.next()},
                                               .down = {faults, random_.next()},
-                                              .slice_time = 1 + random_.below(300)});
+                                              .slice_time = 1 + random_.below(300),
+                                              .has_codec_memory = random_.below(5) != 0});
         derive_worker_secret(fleet_key_, node.name, node.secret);
         node.key = LinkKey::of_worker(node.secret, node.name);
         const std::size_t packet_bytes = random_.below(3) == 0 ? 20 : 20 + random_.below(225);
@@ -198,6 +220,7 @@ private:
         } else if (kind == 1 && node.worker_end && !node.worker_end->worker.protocol.ended()) {
             node.worker_end.reset();
             node.worker_starts = end;
+            lost_residual_ = scenario_.federation.codec == CodecType::compact;
             ++report_.restarts;
         } else {
             if (kind != 2) node.up.cut_until(end);
@@ -249,6 +272,7 @@ private:
         }
         if (!node.worker_end && now_ >= node.worker_starts) {
             node.worker_end = std::make_unique<WorkerEnd>(node.name, node.at_worker, now_);
+            node.worker_end->worker.has_codec_memory = node.has_codec_memory;
         }
         if (!node.worker_end) return;
         Worker& worker = node.worker_end->worker;
@@ -320,9 +344,11 @@ private:
             }
         }
         report_.complete = auditor_.complete;
-        if (!report_.complete) return report_;
+        if (!report_.complete || lost_residual_) return report_;
         Bench calm(scenario_);
-        for (const Node& node : nodes_) calm.add(node.name);
+        for (const Node& node : nodes_) {
+            calm.add(node.name).worker->has_codec_memory = node.has_codec_memory;
+        }
         if (!calm.finish() || calm.leader->model != saved_.model) return fail("the model differs");
         return report_;
     }
@@ -339,6 +365,7 @@ private:
     Instant now_ = 0;
     Instant leader_starts_ = 0;
     bool leader_done_ = false;
+    bool lost_residual_ = false;
     std::uint32_t faults_left_ = 0;
     std::uint32_t fault_spacing_ = 0;
     Instant next_fault_ = 0;

@@ -97,6 +97,34 @@ TEST(Leader, MatchesTheSimulationWhetherUpdatesAreInMemoryOrOnDisk) {
     }
 }
 
+TEST(Leader, MatchesTheSimulationWithEveryCodecAcrossARestart) {
+    for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
+        Job job = small_job(3, 6);
+        job.federation.codec = codec;
+        job.federation.fraction = 0.7F;
+        const std::vector<Dataset> shards{blobs(1, {0, 1}), blobs(2), blobs(3, {2})};
+        const Model expected = simulate(job, shards, {}, {.threads = 2}).model;
+
+        const TempDir directory;
+        std::optional<Leader> leader;
+        LeaderOptions options{
+            .listen = {any_port}, .out = directory / "r", .upload_memory_bytes = 1};
+        options.on_round = [&](const RoundReport& report) {
+            if (report.round == 3) leader->stop();
+        };
+        leader.emplace(job, tcp(), options);
+        Crew crew;
+        auto& first = crew.add(*leader, shards[0]);
+        crew.add(*leader, shards[1]);
+        crew.add(*leader, shards[2]);
+        EXPECT_THAT(refusal<Stopped>([&] { return leader->run(); }), HasSubstr("again to resume"));
+        options.listen = leader->listening();
+        leader.emplace(job, tcp(), options);
+        EXPECT_EQ(leader->run().model.contents(), expected.contents());
+        EXPECT_EQ(first.get().contents(), expected.contents());
+    }
+}
+
 TEST(Leader, TrainsTooAsIfItWereAWorker) {
     Leader apart(small_job(), tcp(), {.listen = {any_port}});
     Leader together(small_job(), tcp(), {.listen = {any_port}, .data = blobs(1)});
@@ -288,7 +316,7 @@ TEST(Checkpoint, OfVersionOneStillResumes) {
     const std::string bytes = stored_checkpoint();
     const Checkpoint checkpoint = decode_checkpoint(bytes_of(bytes), "file");
     EXPECT_EQ(checkpoint.rounds_done, 2U);
-    EXPECT_THAT(checkpoint.roster, ElementsAre(Checkpoint::Member{"leader", 31, false}));
+    EXPECT_THAT(checkpoint.roster, ElementsAre(Checkpoint::Member{"leader", 31, false, 2}));
 
     const TempDir directory;
     directory.write("checkpoint.bin", bytes);

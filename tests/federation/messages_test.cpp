@@ -31,24 +31,31 @@ void expect_vector(const std::string& name, const Message& message) {
 TEST(Messages, MatchTheVectors) {
     constexpr std::uint64_t agreement = 0xA1A2A3A4A5A6A7A9;
     constexpr std::uint64_t task = 0xB1B2B3B4B5B6B7B9;
-    expect_vector("hello", message::Hello{1, {"uno"}, 16'384, agreement, 48, task, 1000});
+    expect_vector(
+        "hello",
+        message::Hello{
+            1, {"uno"}, 16'384, agreement, 48, task, 1000, CodecType::compact, 0xD1D2D3D4D5D6D7D9});
     expect_vector("goodbye", message::Goodbye{.reason = Parting::unknown_class, .label = {"owl"}});
     expect_vector("heartbeat", message::Heartbeat{task, 1048});
     expect_vector("job", message::Job{.seed = 1,
                                       .input = {8, 8, 1},
                                       .layers = 2,
+                                      .codec = {CodecType::compact, 2},
                                       .needs_moments = true,
                                       .recipe_bytes = 200});
     expect_vector("layer", message::Layer{conv2d(6, 3, Activation::relu)});
     expect_vector("summary", message::Summary{132});
     expect_vector("schema", message::Schema{agreement, 60});
-    expect_vector("task", message::Task{task, 3, 10, false, true, 1000});
-    expect_vector("update", message::Update{message::Update::Form::weights, agreement, task, 3,
-                                            0xC1C2C3C4C5C6C7C8, 0, 48, 40, 0.5F});
+    expect_vector("task",
+                  message::Task{task, 3, 10, false, true, 1000, 1, CodecType::compact, true, 2});
+    expect_vector("update",
+                  message::Update{message::Update::Form::weights, agreement, task, 3,
+                                  0xC1C2C3C4C5C6C7C8, 0, 48, 40, 0.5F, CodecType::compact});
     expect_vector("proceed", message::Proceed{task, 512});
     expect_vector("dismiss", message::Dismiss{task, Rejection::not_finite});
     expect_vector("score", message::Score{task, 12, 9, 0.5F, 0});
     expect_vector("rows", message::Rows{48});
+    EXPECT_EQ(text_of(framed(message::Fallback{})), documented("fallback"));
 
     const std::array<float, 2> weights{1, -2.5F};
     EXPECT_EQ(text_of(framed_body(std::as_bytes(std::span(weights)))), documented("weights"));

@@ -123,6 +123,21 @@ TEST(Relay, DefendsItsOwnRoundWithTheJobsRobustStrategy) {
     expect_close(leader.run().model, simulate(job, shards, {}).model);
 }
 
+TEST(Relay, PassesOnTheLeadersVeryModelWithEveryCodec) {
+    for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
+        Job job = small_job(1, 20);
+        job.federation.codec = codec;
+        Leader leader(job, tcp(), {.listen = {any_port}, .test = blobs(4)});
+        const RunningRelay relay(leader, "a", {.workers = 2});
+        Crew crew;
+        auto& first = crew.add(relay, blobs(1, {0, 1}));
+        crew.add(relay, blobs(2, {1, 2}));
+        const TrainResult result = leader.run();
+        EXPECT_EQ(first.get().contents(), result.model.contents());
+        EXPECT_EQ(result.test.value().accuracy, 1);
+    }
+}
+
 TEST(Relay, HasAFleetOfItsOwn) {
     const Key upper = Key::new_fleet();
     const Key lower = Key::new_fleet();

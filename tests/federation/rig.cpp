@@ -115,8 +115,9 @@ Leader::Leader(Scenario settings, Strategy* strategy, const Saved& from)
       saved(from) {
     if (saved.schema.empty()) return;
     for (const Saved::Member& member : saved.roster) {
-        protocol.restore(member.name, member.rows, member.lapsed);
+        protocol.restore(member.name, member.rows, member.lapsed, member.counted_in);
     }
+    FEDLING_ASSERT(saved.model.empty() || protocol.restore_codec(saved.codec_state));
     protocol.begin(saved.schema, saved.rounds_done);
     protocol.next_round();
 }
@@ -130,7 +131,8 @@ LeaderConfig Leader::config() const {
             .expected = {.features = 4},
             .max_workers = scenario.federation.workers + 2,
             .max_connections = scenario.federation.workers + 4,
-            .send_at_once = scenario.send_at_once};
+            .send_at_once = scenario.send_at_once,
+            .random_start = true};
 }
 
 void Leader::settle_schema() {
@@ -153,12 +155,13 @@ void Leader::follow() {
     if (protocol.rounds_done() > 0) results.push_back(protocol.result());
     saved.rounds_done = protocol.rounds_done();
     saved.model = model;
+    saved.codec_state = written_by([&](ByteWriter& writer) { protocol.codec().save(writer); });
     saved.roster.clear();
     for (const WorkerId worker : protocol.roster().by_name()) {
         const Member& member = protocol.roster()[worker];
         if (member.status == Member::Status::applying) continue;
         saved.roster.push_back({std::string(member.name.text()), member.rows,
-                                member.status == Member::Status::lapsed});
+                                member.status == Member::Status::lapsed, member.counted_in});
     }
     protocol.next_round();
 }
@@ -183,6 +186,7 @@ Worker::Worker(const std::string& name, std::size_t memory_bytes)
 
 MutableBytes Worker::provide(Use use, std::size_t bytes) noexcept {
     if (use == Use::recipe || bytes > memory_bytes_) return {};
+    if (use == Use::codec && !has_codec_memory) return {};
     return memory_[use] = ByteVector(bytes);
 }
 

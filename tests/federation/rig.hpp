@@ -76,12 +76,14 @@ struct Saved {
         std::string name;
         std::uint32_t rows;
         bool lapsed;
+        std::uint32_t counted_in;
     };
 
     std::uint32_t rounds_done = 0;
     ByteVector schema;
     std::vector<Member> roster;
     std::vector<float> model;
+    ByteVector codec_state;
 };
 
 class Leader final : LeaderObserver {
@@ -131,6 +133,7 @@ public:
     ByteVector summary;
     WorkerProtocol protocol;
     std::uint32_t trainings_begun = 0;
+    bool has_codec_memory = true;
 
 private:
     MutableBytes provide(Use use, std::size_t bytes) noexcept override;

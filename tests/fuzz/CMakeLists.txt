@@ -25,6 +25,7 @@ add_library(fuzzer_replay OBJECT replay.cpp)
 fedling_configure(fuzzer_replay)
 
 fedling_add_fuzzer(link SOURCES link.cpp LIBRARIES fedling::core)
+fedling_add_fuzzer(codec SOURCES codec.cpp LIBRARIES fedling::core)
 fedling_add_fuzzer(urls_and_keys SOURCES urls_and_keys.cpp LIBRARIES fedling::fedling)
 # One reader takes every format, but text and arrays fuzz better from seeds of their own.
 fedling_add_fuzzer(csv SOURCES data_file.cpp LIBRARIES fedling::fedling)

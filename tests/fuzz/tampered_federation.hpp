@@ -15,7 +15,10 @@ public:
     enum class Victim : std::uint8_t { leader, worker };
 
     TamperedFederation(Victim victim, Bytes script)
-        : victim_(victim), script_(script), bench_(scenario(script_.read<std::uint8_t>())) {
+        : victim_(victim),
+          script_(script),
+          settings_(script_.read<std::uint8_t>()),
+          bench_(scenario(settings_)) {
         for (const char* name : {"a", "b", "c"}) {
             Bench::Seat& seat = bench_.add(name);
             seat.samples_per_step = 16;
@@ -23,6 +26,7 @@ public:
             seat.worker->summary = summary_bytes(30, {"0", "1", "2"}, {"w", "x", "y", "z"},
                                                  std::vector<Moments>(4, {30, 1, 2}));
         }
+        bench_.seats.back().worker->has_codec_memory = (settings_ & 64) == 0;
         (victim == Victim::leader ? bench_.tamper_up : bench_.tamper_down) =
             [this](MutableBytes bytes) { overwrite(bytes); };
     }
@@ -41,6 +45,7 @@ private:
                 .federation = {.fraction = (bits & 1) != 0 ? 0.5F : 1,
                                .strategy =
                                    (bits & 2) != 0 ? StrategyType::replace : StrategyType::fedavg,
+                               .codec = static_cast<CodecType>(bits >> 4 & 3),
                                .round_deadline = (bits & 4) != 0 ? 700 : 0,
                                .worker_timeout = 2400,
                                .abandon_after = 5000},
@@ -78,6 +83,7 @@ private:
 
     Victim victim_;
     ByteReader script_;
+    std::uint8_t settings_;
     Bench bench_;
     std::size_t bytes_to_skip_ = 0;
     Bytes patch_;

@@ -4,6 +4,7 @@
 
 #include <fedling/c_api/port.h>
 #include <fedling/nn/plan.hpp>
+#include <fedling/spec/federation.hpp>
 
 /// The memory that the C API's objects take, in a form that a PC can work out for a board.
 namespace fedling::c_api {
@@ -22,7 +23,7 @@ struct StateBytes {
     std::size_t worker;
 };
 
-inline constexpr StateBytes board_state{.predictor = 208, .trainer = 224, .worker = 2400};
+inline constexpr StateBytes board_state{.predictor = 208, .trainer = 224, .worker = 2416};
 inline constexpr StateBytes native_state =
     sizeof(void*) == 4 ? board_state : StateBytes{.predictor = 384, .trainer = 384, .worker = 4096};
 
@@ -32,6 +33,7 @@ struct WorkerNeeds {
     std::size_t summary_bytes = 0;
     std::size_t moment_columns = 0;  ///< Features and targets, if the job needs their moments.
     std::size_t schema_bytes = 0;
+    CodecType codec = CodecType::float32;
 };
 
 /// The buffers of one port, whose callbacks do not matter here.

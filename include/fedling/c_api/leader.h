@@ -8,6 +8,7 @@
 
 enum { FEDLING_FEDAVG, FEDLING_REPLACE };
 enum { FEDLING_BY_EXAMPLES, FEDLING_EQUALLY };
+enum { FEDLING_FLOAT32, FEDLING_FLOAT16, FEDLING_INT8, FEDLING_COMPACT };
 
 /* The members mean what they do in a job file. */
 typedef struct fedling_federation {
@@ -21,6 +22,8 @@ typedef struct fedling_federation {
     int64_t round_deadline_ms;
     int64_t worker_timeout_ms;
     int64_t abandon_after_ms;
+    uint8_t codec;
+    float compact_step;
 } fedling_federation;
 
 /* How the leader makes a schema of what the workers say about their rows. */

@@ -36,6 +36,8 @@ struct LeaderConfig {
     /// For a leader whose rounds come from another, through `lead`. A round in which too many
     /// updates are rejected then just ends, with `rounds_done()` short of it.
     bool relays = false;
+    /// The starting weights are random, so the codec may round them, and send far fewer bytes.
+    bool random_start = false;
 };
 
 struct LeaderEvent {
@@ -49,6 +51,7 @@ struct LeaderEvent {
         below_quorum,     ///< Too few workers are left, and the leader waits for more.
         scored,           ///< A worker has scored this round's model. It may do so again.
         rows_changed,     ///< To `rows`. With none, rounds go on without the worker.
+        fell_back,        ///< A worker has no memory for the codec, and uses float32.
     };
 
     Type type{};
@@ -146,7 +149,10 @@ public:
     /// `gathering`. Fails with `too_many_classes`, or if the store does.
     [[nodiscard]] Result<SummaryView, message::Goodbye> pool(MutableBytes memory) noexcept;
     /// To resume from a checkpoint, call this for each of its workers, and then `begin`.
-    void restore(std::string_view name, std::uint32_t rows, bool lapsed) noexcept;
+    void restore(std::string_view name, std::uint32_t rows, bool lapsed,
+                 std::uint32_t counted_in) noexcept;
+    /// Also before `begin`: takes what `codec().save` wrote. Returns false if it does not fit.
+    [[nodiscard]] bool restore_codec(Bytes state) noexcept { return codec_.restore(state); }
     /// Freezes the schema, an encoded `SchemaView` that is borrowed, and admits the workers.
     void begin(Bytes schema, std::uint32_t rounds_done = 0) noexcept;
     /// Starts the next round or, after the last, the farewell.
@@ -154,7 +160,8 @@ public:
     /// Goes on to `pooling` without waiting for the rest, if a quorum has gathered.
     void stop_gathering() noexcept;
     /// In place of `next_round`: hands out the model, as it now is, for another leader's task.
-    void lead(const message::Task& task) noexcept;
+    /// `body` is that task's, and `held` is the model that this end held before it came.
+    void lead(const message::Task& task, Bytes body, std::uint64_t held) noexcept;
     /// Goes back to `between_rounds`, and tells the workers that their round is over.
     void cancel_round() noexcept;
     /// Ends the run early. After `Parting::stopped`, the workers wait for the leader to return.
@@ -168,6 +175,7 @@ public:
     [[nodiscard]] std::uint32_t present() const noexcept;
     [[nodiscard]] const Roster& roster() const noexcept { return roster_; }
     [[nodiscard]] const Round& round() const noexcept { return round_; }
+    [[nodiscard]] const LeaderCodec& codec() const noexcept { return codec_; }
     /// Of the round just finished.
     [[nodiscard]] RoundResult result() const noexcept;
 
@@ -193,12 +201,14 @@ private:
     // leader_joining.cpp
     bool on_hello(ConnectionId connection, Bytes payload) noexcept;
     bool on_message(ConnectionId connection, const message::Summary& summary) noexcept;
+    bool on_message(ConnectionId connection, const message::Fallback& fallback) noexcept;
     bool on_summary_data(ConnectionId connection, Bytes piece) noexcept;
     bool on_summary_end(ConnectionId connection) noexcept;
     std::optional<WorkerId> enter(std::string_view name) noexcept;
     std::optional<SummaryView> accept_summary(ConnectionId connection,
                                               const RowLayout& expected) noexcept;
     void admit(ConnectionId connection) noexcept;
+    void send_any_task(WorkerId worker) noexcept;
     void announce_joined(ConnectionId connection) noexcept;
     [[nodiscard]] UploadStore::Key summary_key(ConnectionId connection) const noexcept;
     [[nodiscard]] Bytes load_summary(ConnectionId connection) noexcept;
@@ -242,6 +252,7 @@ private:
     IndexQueue to_serve_;
     Roster roster_;
     Round round_;
+    LeaderCodec codec_;
     Uploads uploads_;
     Handouts handouts_;
     Ticker ticker_;

@@ -69,6 +69,7 @@ enum class MessageType : std::uint8_t {
     dismiss,
     score,
     rows,
+    fallback,
 };
 
 namespace message {
@@ -76,7 +77,8 @@ namespace message {
 /// The most bytes in any message but `data`.
 inline constexpr std::size_t max_bytes = 128;
 
-/// A worker's first message on each connection. The last four members let it go on where it was.
+/// A worker's first message on each connection. The members from `agreement` on let it go on where
+/// it was.
 struct Hello {
     static constexpr MessageType type = MessageType::hello;
     std::uint16_t version = protocol_version;
@@ -86,9 +88,12 @@ struct Hello {
     std::uint32_t rows = 0;
     std::uint64_t task = 0;  ///< The task that it holds, and how much of that task's model.
     std::uint32_t model_bytes = 0;
+    CodecType codec = CodecType::float32;  ///< The job's, unless it has fallen back.
+    std::uint64_t held = 0;  ///< The model that deltas can start from; 0 if it has none.
 
     static void fields(auto& m, auto visit) noexcept {
-        visit(m.version, m.name, m.memory_bytes, m.agreement, m.rows, m.task, m.model_bytes);
+        visit(m.version, m.name, m.memory_bytes, m.agreement, m.rows, m.task, m.model_bytes,
+              m.codec, m.held);
     }
 };
 
@@ -125,15 +130,15 @@ struct Job {
     std::uint8_t layers = 0;
     TrainingSettings training;
     std::uint32_t local_epochs = 1;
-    CodecType codec = CodecType::float32;
+    CodecSettings codec;
     bool needs_moments = false;  ///< Whether a summary must have them.
     Milliseconds worker_timeout = FederationSettings{}.worker_timeout;
     Milliseconds abandon_after = FederationSettings{}.abandon_after;
     std::uint32_t recipe_bytes = 0;
 
     static void fields(auto& m, auto visit) noexcept {
-        visit(m.seed, m.input, m.layers, m.training, m.local_epochs, m.codec, m.needs_moments,
-              m.worker_timeout, m.abandon_after, m.recipe_bytes);
+        visit(m.seed, m.input, m.layers, m.training, m.local_epochs, m.codec.type, m.codec.step,
+              m.needs_moments, m.worker_timeout, m.abandon_after, m.recipe_bytes);
     }
 };
 
@@ -170,10 +175,14 @@ struct Task {
     bool is_final = false;      ///< The run is over: keep this model, and do not train it.
     bool send_at_once = false;  ///< The update's body need not wait for `Proceed`.
     std::uint32_t offset = 0;
-    float rate_share = 1;  ///< Of the job's learning rate, in this round.
+    float rate_share = 1;                  ///< Of the job's learning rate, in this round.
+    CodecType codec = CodecType::float32;  ///< Of the body.
+    bool from_held = false;  ///< Deltas start from the model that the worker holds, not from zeros.
+    std::uint32_t counted_in = 0;  ///< The last finished round that used this worker's update.
 
     static void fields(auto& m, auto visit) noexcept {
-        visit(m.id, m.round, m.rounds, m.is_final, m.send_at_once, m.offset, m.rate_share);
+        visit(m.id, m.round, m.rounds, m.is_final, m.send_at_once, m.offset, m.rate_share, m.codec,
+              m.from_held, m.counted_in);
     }
 };
 
@@ -195,10 +204,11 @@ struct Update {
     std::uint32_t examples = 0;
     std::uint32_t correct = 0;  ///< These two describe the last local epoch.
     float loss = 0;
+    CodecType codec = CodecType::float32;  ///< Of the body.
 
     static void fields(auto& m, auto visit) noexcept {
         visit(m.form, m.agreement, m.task, m.round, m.digest, m.offset, m.examples, m.correct,
-              m.loss);
+              m.loss, m.codec);
     }
 };
 
@@ -240,6 +250,13 @@ struct Rows {
     std::uint32_t rows = 0;
 
     static void fields(auto& m, auto visit) noexcept { visit(m.rows); }
+};
+
+/// The worker has no memory for the job's codec, and uses float32.
+struct Fallback {
+    static constexpr MessageType type = MessageType::fallback;
+
+    static void fields(auto& /*m*/, auto /*visit*/) noexcept {}
 };
 
 template <typename Message>

@@ -29,7 +29,8 @@ struct Member {
     std::uint32_t rows = 0;
     std::optional<ConnectionId> connection;
     Milliseconds absent_for = 0;
-    std::uint32_t lapsed_in = 0;  ///< The round in which it last did.
+    std::uint32_t lapsed_in = 0;   ///< The round in which it last did.
+    std::uint32_t counted_in = 0;  ///< The last finished round that used its update.
 };
 
 /// The workers, by number and in name order.

@@ -6,6 +6,7 @@
 #include <span>
 
 #include <fedling/federation/index_queue.hpp>
+#include <fedling/federation/leader_codec.hpp>
 #include <fedling/federation/messages.hpp>
 #include <fedling/federation/strategy.hpp>
 #include <fedling/federation/upload_store.hpp>
@@ -19,8 +20,7 @@ public:
     /// How long updates wait for one to be released before their need counts as urgent.
     static constexpr Milliseconds patience = 100;
 
-    Uploads(Carver& memory, std::uint32_t workers, UploadStore* store,
-            std::size_t parameters) noexcept;
+    Uploads(Carver& memory, std::uint32_t workers, UploadStore* store, LeaderCodec* codec) noexcept;
 
     /// Call it for each worker before any of the functions below.
     void introduce(WorkerId worker) noexcept;
@@ -37,7 +37,7 @@ public:
     [[nodiscard]] bool append(WorkerId worker, Bytes piece) noexcept;
     /// Judges an update that has ended.
     [[nodiscard]] std::optional<Rejection> check(WorkerId worker) noexcept;
-    /// Of an update that has ended, if it has the right size. Valid until the next call.
+    /// Of an update that has ended, if it decodes. Valid until the next call.
     [[nodiscard]] std::optional<std::span<const float>> weights(WorkerId worker) noexcept;
     /// The worker no longer waits, but what it has sent is kept.
     void suspend(WorkerId worker) noexcept { uploads_[worker].waiting = false; }
@@ -68,11 +68,14 @@ private:
     bool make_room(WorkerId worker, bool urgent) noexcept;
 
     UploadStore* store_;
-    std::size_t parameters_;
+    LeaderCodec* codec_;
     std::span<Upload> uploads_;
     IndexQueue queue_;
     Milliseconds stalled_for_ = 0;
     std::uint64_t traffic_bytes_ = 0;  // Since time last passed.
+    // The update that the codec decoded last, so that checking and folding it take one decoding.
+    std::optional<WorkerId> decoded_for_;
+    std::span<const float> decoded_;
 };
 
 /// Why a model is unfit to use, if it is: `not_finite` or `out_of_range`.

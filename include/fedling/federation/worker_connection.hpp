@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include <fedling/codec/weights.hpp>
+#include <fedling/federation/leader_codec.hpp>
 #include <fedling/federation/liveness.hpp>
 #include <fedling/federation/message_stream.hpp>
 #include <fedling/federation/roster.hpp>
@@ -20,17 +20,26 @@ struct Handouts {
     std::uint64_t agreement = 0;
     Bytes schema;
     message::Task task;
-    std::span<const float> model;
+    const LeaderCodec* model = nullptr;
 };
 
 /// What is due to one worker, turned into bytes as its connection has room for them.
 class Outbox {
 public:
+    /// Says what the worker can read, and which model it holds. Each model sent replaces that one.
+    void assume(CodecType codec, std::uint64_t held) noexcept {
+        codec_ = codec;
+        held_ = held;
+    }
+    [[nodiscard]] bool uses_float32() const noexcept { return codec_ == CodecType::float32; }
+    /// Uses float32 from now on. Returns whether the last task went in another codec.
+    [[nodiscard]] bool fall_back() noexcept;
+
     void send_job() noexcept { job_due_ = true; }
     void send_schema() noexcept { schema_due_ = true; }
     void send_heartbeat() noexcept { heartbeat_due_ = true; }
     /// The task as it is when its turn comes, so `withdraw_task` before that changes.
-    void send_task(std::uint32_t offset, bool send_at_once) noexcept;
+    void send_task(std::uint32_t offset, bool send_at_once, std::uint32_t counted_in) noexcept;
     void send_proceed(std::uint32_t offset) noexcept { proceed_from_ = offset; }
     void send_dismiss(const message::Dismiss& dismiss) noexcept { dismiss_ = dismiss; }
     /// Stops sending the model, and forgets whatever else concerns the task.
@@ -48,14 +57,18 @@ private:
     enum class Body : std::uint8_t { none, layers, document, model };
 
     bool queue_body(const Handouts& handouts) noexcept;
+    void queue_task(const Handouts& handouts, std::uint32_t offset) noexcept;
     bool queue_next(const Handouts& handouts) noexcept;
 
     MessageWriter writer_;
-    WeightEncoder encoder_;
+    std::uint64_t held_ = 0;
     std::optional<message::Goodbye> goodbye_;
     std::optional<message::Dismiss> dismiss_;
     std::optional<std::uint32_t> task_from_;
     std::optional<std::uint32_t> proceed_from_;
+    std::uint32_t counted_in_ = 0;
+    CodecType codec_ = CodecType::float32;
+    CodecType last_form_ = CodecType::float32;
     Body body_ = Body::none;
     std::uint8_t next_layer_ = 0;
     bool send_at_once_ = false;

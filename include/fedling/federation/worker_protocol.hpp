@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 
-#include <fedling/codec/weights.hpp>
 #include <fedling/federation/liveness.hpp>
 #include <fedling/federation/local_training.hpp>
 #include <fedling/federation/message_stream.hpp>
+#include <fedling/federation/worker_codec.hpp>
 #include <fedling/spec/schema_form.hpp>
 
 namespace fedling {
@@ -27,14 +27,18 @@ enum class WorkerEvent : std::uint8_t {
 /// The application around a `WorkerProtocol`. It may call the protocol from `on_event`.
 class WorkerHost {
 public:
-    enum class Use : std::uint8_t { layers, recipe, schema, parameters };
+    enum class Use : std::uint8_t { layers, recipe, schema, codec, parameters };
 
-    /// Returns `bytes` of memory, aligned for a float, which replace those last given for `use`.
+    /// Returns `bytes` of memory, aligned for any number, which replace those last given for `use`.
     /// A new job starts with `layers`, and gives up all earlier memory. Returning none skips the
-    /// recipe; for any other use, it ends the worker with `model_too_large`.
+    /// recipe, or falls back from the codec to float32; for any other use, it ends the worker with
+    /// `model_too_large`.
     [[nodiscard]] virtual MutableBytes provide(Use use, std::size_t bytes) noexcept = 0;
 
     virtual void on_event(WorkerEvent event) noexcept = 0;
+
+    /// Shows each piece of a body of deltas, which a relay passes on.
+    virtual void on_deltas(Bytes /*piece*/) noexcept {}
 
     /// Whether it wants `scoring_due`. Otherwise the worker ends as soon as it has the final model.
     [[nodiscard]] virtual bool scores_final_model() const noexcept { return false; }
@@ -106,6 +110,8 @@ public:
     [[nodiscard]] Architecture architecture() const noexcept { return {job_.input, layers_}; }
     [[nodiscard]] SchemaView schema() const noexcept { return *parse_schema(schema_); }
     [[nodiscard]] const message::Task& task() const noexcept { return task_; }
+    /// The id of the last model that came whole, with a codec that sends deltas.
+    [[nodiscard]] std::uint64_t held() const noexcept { return codec_.held(); }
     [[nodiscard]] Assignment assignment() const noexcept { return {job_, task_, name()}; }
     /// A whole model only in the states from `training` to `finished`.
     [[nodiscard]] std::span<float> parameters() const noexcept { return parameters_; }
@@ -113,7 +119,7 @@ public:
     [[nodiscard]] const message::Goodbye& parting() const noexcept { return parting_; }
 
 private:
-    enum class Body : std::uint8_t { none, recipe, schema, model };
+    enum class Body : std::uint8_t { none, recipe, schema, model, unreadable };
 
     /// What lasts only as long as one connection.
     struct Connection {
@@ -130,13 +136,14 @@ private:
         std::uint32_t layers_received = 0;
         std::uint64_t offered_agreement = 0;
         bool sending_body = false;
-        WeightEncoder encoder;
+        bool sending_weights = false;
         bool task_confirmed = false;  // The leader has asked for the task on this connection.
         bool hello_due = false;
         bool heartbeat_due = false;
         bool summary_due = false;
         bool rows_due = false;
         bool score_due = false;
+        bool fallback_due = false;
         bool update_due = false;
     };
 
@@ -152,7 +159,9 @@ private:
     bool on_data(Bytes piece) noexcept;
     bool on_end() noexcept;
     void accept_job() noexcept;
-    void accept_model() noexcept;
+    void adopt_codec() noexcept;
+    bool begin_task(const message::Task& task) noexcept;
+    bool accept_model() noexcept;
     void expect_document(Body body, MutableBytes memory, std::uint32_t bytes) noexcept;
     std::optional<MutableBytes> require(WorkerHost::Use use, std::size_t bytes) noexcept;
 
@@ -183,7 +192,8 @@ private:
 
     message::Task task_;
     std::span<float> parameters_;
-    WeightDecoder decoder_;
+    WorkerCodec codec_;
+    std::uint32_t model_bytes_ = 0;  // Received of the task's body.
     std::uint64_t samples_done_ = 0;
     std::uint32_t other_steps_ = 0;
     bool active_ = false;

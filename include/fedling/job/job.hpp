@@ -91,6 +91,7 @@ struct JobFederation {
     StrategyType strategy = FederationSettings{}.strategy;
     Weighting weighting = FederationSettings{}.weighting;
     CodecType codec = FederationSettings{}.codec;
+    float compact_step = FederationSettings{}.compact_step;
     float quorum = FederationSettings{}.quorum;
     double round_deadline = FederationSettings{}.round_deadline / 1e3;
     double worker_timeout = FederationSettings{}.worker_timeout / 1e3;
@@ -143,6 +144,7 @@ ModelSizes validate(const Job& job);
 [[nodiscard]] std::string_view name_of(LayerType type);
 [[nodiscard]] std::string_view name_of(Activation activation);
 [[nodiscard]] std::string_view name_of(Loss loss);
+[[nodiscard]] std::string_view name_of(CodecType codec);
 
 /// How a valid job reads its files, and makes its schema.
 [[nodiscard]] ReadRules read_rules(const Job& job);

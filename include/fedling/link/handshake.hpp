@@ -17,6 +17,9 @@ namespace fedling::link {
 /// worker's proof. It needs no memory but its own, so a stranger costs little.
 class Handshake {
 public:
+    /// Without keys, this is all that each end sends.
+    static constexpr std::size_t header_bytes = 6;
+
     Handshake(const LinkSettings& settings, std::size_t record_bytes) noexcept;
     Handshake(const Handshake&) = delete;
     Handshake& operator=(const Handshake&) = delete;
@@ -62,7 +65,6 @@ private:
         revoked,
     };
 
-    static constexpr std::size_t header_bytes = 6;
     static constexpr std::size_t keyed_bytes = noise_overhead_bytes + sizeof(std::uint16_t);
 
     void greet() noexcept;

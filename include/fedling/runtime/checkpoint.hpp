@@ -25,6 +25,7 @@ struct Checkpoint {
         std::string name;
         std::uint32_t rows = 0;
         bool lapsed = false;
+        std::uint32_t counted_in = 0;
 
         bool operator==(const Member&) const = default;
     };
@@ -36,6 +37,7 @@ struct Checkpoint {
     std::vector<Member> roster;
     std::vector<float> parameters;
     std::vector<std::byte> strategy_state;
+    std::vector<std::byte> codec_state;
 
     bool operator==(const Checkpoint&) const = default;
 };

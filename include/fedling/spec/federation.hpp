@@ -23,7 +23,21 @@ enum class StrategyType : std::uint8_t {
 enum class Weighting : std::uint8_t { examples, equal };
 
 /// How weights are written on the wire.
-enum class CodecType : std::uint8_t { float32 };
+enum class CodecType : std::uint8_t {
+    float32,
+    float16,
+    int8,     ///< Changes, at a byte for each weight.
+    compact,  ///< Changes, coarsely rounded and entropy-coded. Later ones make up for the rounding.
+};
+
+struct CodecSettings {
+    static constexpr float finest_step = 0.125F;
+    static constexpr float coarsest_step = 16;
+
+    CodecType type = CodecType::float32;
+    /// What `compact` rounds to, as a multiple of the typical change. Larger sends fewer bytes.
+    float step = 3.5F;
+};
 
 struct FederationSettings {
     std::uint32_t workers = 2;  ///< Round 1 waits for this many. A leader that trains is one.
@@ -33,6 +47,7 @@ struct FederationSettings {
     StrategyType strategy = StrategyType::fedavg;
     Weighting weighting = Weighting::examples;
     CodecType codec = CodecType::float32;
+    float compact_step = CodecSettings{}.step;
     /// The share of a round's workers that must answer before it may end without the others.
     float quorum = 0.5F;
     /// A round ends this long after it began, if it has its quorum. 0 sets no such limit: the
@@ -48,6 +63,7 @@ struct FederationSettings {
         const float share = fraction * static_cast<float>(available);
         return share < 1 ? 1 : static_cast<std::uint32_t>(std::lround(share));
     }
+    [[nodiscard]] CodecSettings codec_settings() const noexcept { return {codec, compact_step}; }
 
     bool operator==(const FederationSettings&) const = default;
 };

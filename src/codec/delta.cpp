@@ -1,0 +1,177 @@
+#include <fedling/codec/delta.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+namespace fedling {
+namespace {
+
+using codec::Interval;
+using codec::LevelModel;
+
+constexpr int step_bits = 16;
+/// Steps in this range give no subnormal number, which some processors flush, and no overflow.
+constexpr float least_step = 0x1p-60F;
+constexpr float most_step = 0x1p20F;
+
+// A level times a step is exact, so adding it to a weight rounds once, fused or not.
+static_assert(LevelModel::level_bits + 8 <= std::numeric_limits<float>::digits);
+
+/// The most bytes for one weight, with its tensor's step and the start or end of the stream.
+constexpr std::ptrdiff_t most_bytes_at_once =
+    (step_bits + 2 * LevelModel::level_bits + 1) * Interval::bytes;
+static_assert(most_bytes_at_once <= DeltaEncoder::least_output_bytes);
+
+float widen(std::uint32_t short_float) noexcept {
+    return std::bit_cast<float>(short_float << 16);
+}
+
+/// Rounds away from zero if `rounding` is 0xFFFF, and to the nearest if it is 0x8000.
+ShortFloat shorten(float value, std::uint32_t rounding) noexcept {
+    return static_cast<ShortFloat>((std::bit_cast<std::uint32_t>(value) + rounding) >> 16);
+}
+
+}  // namespace
+
+void TensorCursor::advance() noexcept {
+    std::uint32_t size = std::exchange(biases_, 0);
+    for (; size == 0; rest_.layers = rest_.layers.subspan(1)) {
+        const LayerSizes sizes = *measure(rest_.layers.front(), rest_.input);
+        rest_.input = sizes.output;
+        columns_ = rest_.layers.front().units;
+        size = sizes.weights;
+        biases_ = sizes.biases;
+    }
+    end_ += size;
+}
+
+float DeltaEncoder::owed(std::uint32_t index) const noexcept {
+    return change_.owed.empty() ? 0 : widen(change_.owed[index]);
+}
+
+float DeltaEncoder::ideal_step() const noexcept {
+    float largest = 0;
+    float squares = 0;
+    float owed_squares = 0;
+    for (std::uint32_t index = index_; index < tensors_.end(); ++index) {
+        const float change = change_.to[index] - change_.from[index];
+        largest = std::max(largest, std::abs(change));
+        squares += change * change;
+        owed_squares += owed(index) * owed(index);
+    }
+    if (settings_.type == CodecType::int8)
+        return std::isnan(squares) ? squares : largest / INT8_MAX;
+    // A small tensor matters as much as a large one, and its bits cost little.
+    const auto size = static_cast<float>(tensors_.end() - index_);
+    const float share = size / static_cast<float>(change_.to.size());
+    const float multiple = settings_.step * std::max(std::sqrt(share), 0.125F);
+    // A step that grew with the residual would make that grow in turn. The residual only keeps
+    // the levels small once the tensor has stopped changing.
+    return std::sqrt(std::max(multiple * multiple * squares, owed_squares) / size);
+}
+
+void DeltaEncoder::begin_tensor() noexcept {
+    tensors_.advance();
+    const float ideal = ideal_step();
+    const ShortFloat step =
+        shorten(ideal < most_step ? std::max(ideal, least_step) : most_step, 0xFFFF);
+    step_ = widen(step);
+    per_step_ = 1 / step_;
+    if (settings_.type == CodecType::int8) {
+        *coder_.output++ = static_cast<std::byte>(step);
+        *coder_.output++ = static_cast<std::byte>(step >> 8);
+    } else {
+        codec::code_plainly(coder_, step, step_bits);
+        model_.begin_tensor(tensors_.columns());
+    }
+}
+
+int DeltaEncoder::next_level() noexcept {
+    const bool is_int8 = settings_.type == CodecType::int8;
+    const float wanted = change_.to[index_] - change_.from[index_] + owed(index_);
+    // Rounding to the nearest leaves a weight that has just moved on the brink of moving back.
+    const float steps = std::abs(wanted) * per_step_ + (is_int8 ? 0.5F : 0.4F);
+    // In this order, NaN gives the largest level, for which the receiver refuses the result.
+    const float largest = is_int8 ? INT8_MAX : LevelModel::largest_level;
+    const int level = static_cast<int>(std::min(largest, steps)) * (wanted < 0 ? -1 : 1);
+    if (!change_.residual.empty()) {
+        change_.residual[index_] = shorten(wanted - static_cast<float>(level) * step_, 0x8000);
+    }
+    ++index_;
+    return level;
+}
+
+Bytes DeltaEncoder::next(MutableBytes output) noexcept {
+    const bool is_int8 = settings_.type == CodecType::int8;
+    const std::byte* const last_start = output.data() + output.size() - most_bytes_at_once;
+    coder_.output = output.data();
+    while (index_ < change_.to.size() && coder_.output <= last_start) {
+        if (index_ == tensors_.end()) begin_tensor();
+        if (is_int8) {
+            *coder_.output++ = static_cast<std::byte>(next_level());
+        } else {
+            model_.code(coder_, next_level());
+            if (index_ == change_.to.size()) coder_.finish();
+        }
+    }
+    return {output.data(), coder_.output};
+}
+
+void DeltaDecoder::write(Bytes piece) noexcept {
+    while (!piece.empty() && !damaged_) {
+        const std::size_t count = std::min(piece.size(), buffer_.size() - buffered_);
+        std::copy_n(piece.begin(), count, buffer_.begin() + buffered_);
+        piece = piece.subspan(count);
+        buffered_ += count;
+        decode(false);
+    }
+}
+
+bool DeltaDecoder::finish() noexcept {
+    decode(true);
+    return !damaged_;
+}
+
+void DeltaDecoder::begin_tensor() noexcept {
+    if (index_ == 0) {
+        damaged_ = deltas_left_-- == 0;
+        tensors_ = TensorCursor(architecture_);
+        std::construct_at(&model_);  // A temporary one would not fit on a board's stack.
+        if (codec_ == CodecType::compact) coder_.begin();
+    }
+    tensors_.advance();
+    if (codec_ == CodecType::int8) {
+        const std::uint32_t low = coder_.next_byte();
+        step_ = widen(low | std::uint32_t{coder_.next_byte()} << 8);
+    } else {
+        step_ = widen(codec::code_plainly(coder_, 0, step_bits));
+        model_.begin_tensor(tensors_.columns());
+    }
+    if (!(step_ >= least_step && step_ <= most_step)) damaged_ = true;
+}
+
+/// Until the end, it starts on a weight only when all of its bytes must be there.
+void DeltaDecoder::decode(bool to_the_end) noexcept {
+    coder_.input = buffer_.data();
+    coder_.end = buffer_.data() + buffered_;
+    const auto can_go_on = [&] {
+        const std::ptrdiff_t left = coder_.end - coder_.input;
+        return to_the_end ? left > 0 || index_ > 0 : left >= most_bytes_at_once;
+    };
+    while (!damaged_ && can_go_on()) {
+        if (index_ == 0 || index_ == tensors_.end()) begin_tensor();
+        const int level = codec_ == CodecType::int8 ? static_cast<std::int8_t>(coder_.next_byte())
+                                                    : model_.code(coder_, 0);
+        if (level != 0) weights_[index_] += static_cast<float>(level) * step_;
+        if (++index_ == weights_.size()) index_ = 0;
+        if (coder_.ran_dry) damaged_ = true;
+    }
+    buffered_ = coder_.end - coder_.input;
+    std::memmove(buffer_.data(), coder_.input, buffered_);
+}
+
+}  // namespace fedling
