@@ -12,6 +12,12 @@
 namespace fedling::c_api {
 namespace {
 
+CodecSettings codec_of(const fedling_federation& federation) noexcept {
+    CodecSettings codec{.type = CodecType{federation.codec}};
+    if (federation.compact_step != 0) codec.step = federation.compact_step;
+    return codec;
+}
+
 bool is_sound(const fedling_federation& federation) noexcept {
     const auto is_share = [](float share) { return share > 0 && share <= 1; };
     const auto is_time = [](std::int64_t time, std::int64_t least) {
@@ -22,7 +28,7 @@ bool is_sound(const fedling_federation& federation) noexcept {
            is_share(federation.quorum) && federation.strategy <= FEDLING_REPLACE &&
            federation.weighting <= FEDLING_EQUALLY && is_time(federation.round_deadline_ms, 0) &&
            is_time(federation.worker_timeout_ms, 1) && is_time(federation.abandon_after_ms, 1) &&
-           is_known({CodecType{federation.codec}, federation.compact_step});
+           is_known(codec_of(federation));
 }
 
 Names classes_of(const fedling_job& job) noexcept {
@@ -84,7 +90,7 @@ LeaderConfig config_of(const fedling_job& job, Memory& memory) noexcept {
                            .strategy = StrategyType{federation.strategy},
                            .weighting = Weighting{federation.weighting},
                            .codec = CodecType{federation.codec},
-                           .compact_step = federation.compact_step,
+                           .compact_step = codec_of(federation).step,
                            .quorum = federation.quorum,
                            .round_deadline = federation.round_deadline_ms,
                            .worker_timeout = federation.worker_timeout_ms,

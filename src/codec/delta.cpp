@@ -151,7 +151,7 @@ void DeltaDecoder::begin_tensor() noexcept {
         step_ = widen(codec::code_plainly(coder_, 0, step_bits));
         model_.begin_tensor(tensors_.columns());
     }
-    if (!(step_ >= least_step && step_ <= most_step)) damaged_ = true;
+    if (std::isnan(step_) || step_ < least_step || step_ > most_step) damaged_ = true;
 }
 
 /// Until the end, it starts on a weight only when all of its bytes must be there.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/codec/weights.hpp>
 #include <fedling/support/text.hpp>
 
 #include "data/numbers.hpp"
@@ -20,12 +21,10 @@ struct Half {
     std::uint16_t bits;
 
     explicit operator double() const {
-        const int exponent = (bits >> 10) & 31;
-        const int fraction = bits & 1023;
-        double size =
-            exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
-        if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
-        return (bits & 0x8000) != 0 ? -size : size;
+        float value = 0;
+        WeightDecoder decoder(CodecType::float16, {&value, 1});
+        static_cast<void>(decoder.write(std::as_bytes(std::span(&bits, 1))));
+        return value;
     }
 };
 

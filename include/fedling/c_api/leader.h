@@ -23,7 +23,7 @@ typedef struct fedling_federation {
     int64_t worker_timeout_ms;
     int64_t abandon_after_ms;
     uint8_t codec;
-    float compact_step;
+    float compact_step; /* 0 for the default. */
 } fedling_federation;
 
 /* How the leader makes a schema of what the workers say about their rows. */
