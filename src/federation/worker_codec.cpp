@@ -1,7 +1,7 @@
 #include <fedling/federation/worker_codec.hpp>
 
 #include <algorithm>
-#include <memory>
+#include <new>
 #include <utility>
 #include <variant>
 
@@ -50,7 +50,8 @@ WorkerCodec::WorkerCodec(const CodecSettings& settings, const Architecture& arch
     Carver carver(memory);
     run_ = carver.take<std::byte>(run_bytes);
     if (!sends_deltas(type_)) return;
-    deltas_ = std::construct_at(carver.take<Deltas>(1).data());
+    // Initialising it by value would go through a copy that is too large for a board's stack.
+    deltas_ = new (carver.take<Deltas>(1).data()) Deltas;
     deltas_->settings = settings;
     deltas_->architecture = architecture;
     deltas_->model = carver.take<float>(parameters);
