@@ -237,7 +237,7 @@ TEST_F(Processes, RefuseBadArgumentsAtOnce) {
         {{"worker", "--data", rows}, "--connect"},
         {{"worker", "--connect", url, "--data", directory / "none.csv"}, "does not exist"},
         {worker(0, url) + Words{"--name", std::string(65, 'n')}, "longer than 64"},
-        {worker(0, url) + Words{"--out", rows}, "already exists"},
+        {worker(0, url) + Words{"--out", job}, "already exists"},
         {worker(0, url) + Words{"--out", directory / "none/model"}, "directory"},
         {worker(2, url), "is not a shard"}};
     for (const auto& [arguments, cause] : cases) {
