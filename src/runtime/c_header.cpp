@@ -164,7 +164,9 @@ void save_c_header(const Key& key, std::string_view name, const std::filesystem:
     std::size_t place = header.text.rfind("{0x__");
     for (const std::byte byte : key.secret()) {
         place = header.text.find(blank, place);
-        fmt::format_to(&header.text[place], "{:#04x}", number(byte));
+        constexpr std::string_view digits = "0123456789abcdef";
+        const char literal[]{'0', 'x', digits[number(byte) >> 4], digits[number(byte) & 15]};
+        std::ranges::copy(literal, &header.text[place]);
     }
     create_private_file(file, header.text);
 }
