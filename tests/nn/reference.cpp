@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace fedling::reference {
 namespace {
@@ -49,7 +50,9 @@ std::vector<Tap> taps_inside(const Layer& layer, Shape input, Shape output, std:
     std::size_t number = 0;
     for (long y = top; y < top + layer.window.height; ++y) {
         for (long x = left; x < left + layer.window.width; ++x, ++number) {
-            if (y < 0 || x < 0 || y >= input.sizes[0] || x >= input.sizes[1]) continue;
+            if (y < 0 || x < 0 || std::cmp_greater_equal(y, input.sizes[0]) ||
+                std::cmp_greater_equal(x, input.sizes[1]))
+                continue;
             taps.push_back({static_cast<std::size_t>(y * input.sizes[1] + x), number});
         }
     }
