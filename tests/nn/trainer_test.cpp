@@ -65,10 +65,11 @@ TEST(Trainer, ATightBudgetChangesOnlyRounding) {
         };
         const ModelFault refusal = plan_within(100).fault();
         ASSERT_EQ(refusal.code, ModelFault::Code::out_of_memory);
-        EXPECT_FALSE(plan_within(refusal.found - 1));
-        EXPECT_EQ(plan_within(refusal.found)->arena_bytes, refusal.found);
-        EXPECT_LT(plan_within(refusal.found)->micro_batch, 37);
-        EXPECT_THAT(problem.train({refusal.found, kernels}).parameters,
+        const auto least = static_cast<std::size_t>(refusal.found);
+        EXPECT_FALSE(plan_within(least - 1));
+        EXPECT_EQ(plan_within(least)->arena_bytes, least);
+        EXPECT_LT(plan_within(least)->micro_batch, 37);
+        EXPECT_THAT(problem.train({least, kernels}).parameters,
                     Pointwise(FloatNear(1e-6F), problem.train().parameters));
     }
 }
