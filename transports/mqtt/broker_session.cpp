@@ -50,6 +50,7 @@ public:
             status = mosquitto_connect(handle_.get(), settings_.host.c_str(), settings_.port,
                                        keep_alive_seconds);
         }
+        dialling_ = false;
         while (status == MOSQ_ERR_SUCCESS && refusal_.cause.empty() &&
                EventLoop::now() < stop_at_) {
             status = mosquitto_loop(handle_.get(), 250, 1);
@@ -85,7 +86,7 @@ public:
         const bool was_subscribed = subscribed_;
         stop_at_ = EventLoop::now() + (was_subscribed ? flush_time : 0);
         if (was_subscribed) mosquitto_disconnect(handle_.get());
-        return was_subscribed;
+        return !dialling_;
     }
 
 private:
@@ -173,6 +174,7 @@ private:
 
     std::mutex mutex_;
     EventLoop* loop_;  // Null once the session is gone.
+    std::atomic<bool> dialling_ = true;
     std::atomic<bool> subscribed_ = false;
     std::atomic<Instant> stop_at_ = never;
     std::atomic<std::size_t> unsent_ = 0;
