@@ -15,6 +15,7 @@ add_subdirectory(nn)
 add_subdirectory(codec)
 add_subdirectory(link)
 add_subdirectory(federation)
+add_subdirectory(swarm)
 add_subdirectory(c_api)
 
 if(NOT FEDLING_HOSTED)

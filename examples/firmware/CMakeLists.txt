@@ -61,3 +61,5 @@ endforeach()
 add_library(firmware_programs OBJECT leader.c worker.c)
 fedling_configure_c(firmware_programs)
 target_link_libraries(firmware_programs PRIVATE firmware_board)
+
+add_subdirectory(swarm)

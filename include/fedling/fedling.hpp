@@ -12,6 +12,7 @@
 #include <fedling/federation/strategies.hpp>
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
+#include <fedling/lab/classroom.hpp>
 #include <fedling/lab/simulate.hpp>
 #include <fedling/runtime/eigen.hpp>
 #include <fedling/runtime/firmware.hpp>

@@ -1,1 +1,1 @@
-target_sources(fedling_fedling PRIVATE simulate.cpp)
+target_sources(fedling_fedling PRIVATE classroom.cpp simulate.cpp swarm_monitor.cpp)

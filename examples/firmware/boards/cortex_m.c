@@ -33,10 +33,11 @@ void reset(void) {
     board_exit(main());
 }
 
+/* A micro:bit v2 refuses an image whose last three of these are 0, as being for a v1. */
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t* stack;
-    void (*handlers[3])(void);
-} vectors = {stack_top, {reset, fault, fault}};
+    void (*handlers[6])(void);
+} vectors = {stack_top, {reset, fault, fault, fault, fault, fault}};
 
 size_t board_static_bytes(void) {
     return (size_t)((uint8_t*)bss_end - data_start);
