@@ -24,6 +24,7 @@ option(FEDLING_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FEDLING_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Targets.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)

@@ -14,6 +14,13 @@ if(FEDLING_HOSTED)
   # libzip's own CMake package insists on its command-line tools, which Debian ships apart.
   pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
   pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
+  # Reports carry Chart.js within them, so that they open offline.
+  find_file(FEDLING_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js
+    NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT FEDLING_CHART_JS)
+    message(FATAL_ERROR "Chart.js is missing. Install libjs-chart.js, or set FEDLING_CHART_JS to "
+      "the path of its chart.min.js")
+  endif()
   set(FEDLING_SODIUM_TARGET PkgConfig::fedling_libsodium)
 else()
   include(${CMAKE_CURRENT_LIST_DIR}/Sodium.cmake)

@@ -67,4 +67,5 @@ endif()
 if(FEDLING_PROGRAM AND PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND
    NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(boards)
+  add_subdirectory(browser)
 endif()

@@ -14,6 +14,8 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/classroom.hpp>
 #include <fedling/lab/simulate.hpp>
+#include <fedling/report/page.hpp>
+#include <fedling/report/web_server.hpp>
 #include <fedling/runtime/eigen.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>

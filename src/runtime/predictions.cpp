@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/support/csv_cell.hpp>
 #include <fedling/support/files.hpp>
 #include <fedling/support/text.hpp>
 
@@ -21,17 +22,10 @@ std::string heading(const Schema& schema, std::size_t column, std::size_t column
     return fmt::format("output_{}", column + 1);
 }
 
-std::string csv_cell(const std::string& text) {
-    if (text.find_first_of(",;\" ") == std::string::npos) return text;
-    std::string cell = "\"";
-    for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-    return cell + '"';
-}
-
 std::string encode_csv(const Predictions& predictions, const Schema& schema) {
     std::string text;
     for (std::size_t column = 0; column < predictions.columns; ++column) {
-        text += csv_cell(printable(heading(schema, column, predictions.columns))) + ',';
+        text += csv_cell(heading(schema, column, predictions.columns)) + ',';
     }
     text.back() = '\n';
     for (std::size_t row = 0; row < predictions.rows; ++row) {
