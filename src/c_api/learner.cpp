@@ -64,6 +64,7 @@ void Learner::on_event(WorkerEvent event) noexcept {
     switch (event) {
         case WorkerEvent::job_received:
         case WorkerEvent::scoring_due:
+        case WorkerEvent::gradient_received:
         case WorkerEvent::training_due: break;  // `work` sees these in the state.
         case WorkerEvent::schema_received: return prepare();
         case WorkerEvent::task_dropped:

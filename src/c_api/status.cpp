@@ -8,6 +8,7 @@ fedling_status status_of(Parting reason) noexcept {
         case Parting::run_failed: return FEDLING_RUN_FAILED;
         case Parting::wrong_version:
         case Parting::unsupported_job: return FEDLING_WRONG_VERSION;
+        case Parting::cannot_split: return FEDLING_CANNOT_SPLIT;
         case Parting::wrong_name: return FEDLING_WRONG_KEY;
         case Parting::model_too_large: return FEDLING_OUT_OF_MEMORY;
         case Parting::unusable_data: return FEDLING_BAD_DATA;
@@ -81,6 +82,7 @@ const char* fedling_status_text(fedling_status status) {
             return "the model was not saved; the storage is too small, or failed";
         case FEDLING_NEWER_FORMAT:
             return "the stored model is from a newer release; update Fedling";
+        case FEDLING_CANNOT_SPLIT: return "the job is split learning, which this worker lacks";
     }
     return "an unknown status";
 }

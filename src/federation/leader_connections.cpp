@@ -10,11 +10,16 @@
 namespace fedling {
 namespace {
 
+Architecture shared_layers(const LeaderConfig& config) noexcept {
+    return workers_part(config.architecture, config.federation.split);
+}
+
 Handouts handouts_for(const LeaderConfig& config, const LeaderCodec& model) noexcept {
     const FederationSettings& federation = config.federation;
     return {.job = {.seed = config.seed,
                     .input = config.architecture.input,
                     .layers = static_cast<std::uint8_t>(config.architecture.layers.size()),
+                    .split = federation.split,
                     .training = config.training,
                     .local_epochs = federation.local_epochs,
                     .codec = federation.codec_settings(),
@@ -24,7 +29,8 @@ Handouts handouts_for(const LeaderConfig& config, const LeaderCodec& model) noex
                     .recipe_bytes = static_cast<std::uint32_t>(config.recipe.size())},
             .layers = config.architecture.layers,
             .recipe = config.recipe,
-            .model = &model};
+            .model = &model,
+            .batches = config.split};
 }
 
 /// Whether a worker whose connection ends this way will try again by itself.
@@ -41,7 +47,7 @@ std::size_t LeaderProtocol::memory_bytes(const LeaderConfig& config) noexcept {
     const IndexQueue queue(counter, config.max_connections);
     const Roster roster(counter, config.max_workers);
     const Round round(counter, config.max_workers, config.federation, Strategy::Order::any);
-    const LeaderCodec codec(counter, config.federation.codec_settings(), config.architecture, {});
+    const LeaderCodec codec(counter, config.federation.codec_settings(), shared_layers(config), {});
     const Uploads uploads(counter, config.max_workers, nullptr, nullptr);
     return counter.used();
 }
@@ -55,7 +61,7 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
                                Strategy& strategy, UploadStore& store, LeaderObserver& observer,
                                Carver&& memory) noexcept
     : config_(config),
-      model_(model),
+      model_(model.first(measure(shared_layers(config))->parameters)),
       strategy_(strategy),
       store_(store),
       observer_(observer),
@@ -63,7 +69,7 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
       to_serve_(memory, config.max_connections),
       roster_(memory, config.max_workers),
       round_(memory, config.max_workers, config.federation, strategy.order()),
-      codec_(memory, config.federation.codec_settings(), config.architecture, model),
+      codec_(memory, config.federation.codec_settings(), shared_layers(config), model_),
       uploads_(memory, config.max_workers, &store, &codec_),
       handouts_(handouts_for(config, codec_)) {}
 
@@ -126,7 +132,7 @@ bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes pay
     }
     if (type != MessageType::data && type != MessageType::end) {
         return dispatch<message::Goodbye, message::Heartbeat, message::Summary, message::Update,
-                        message::Score, message::Rows, message::Fallback>(
+                        message::Score, message::Rows, message::Fallback, message::Batch>(
             type, payload, [&](const auto& message) { return on_message(connection, message); });
     }
     const bool ends = type == MessageType::end;
@@ -134,6 +140,9 @@ bool LeaderProtocol::handle(ConnectionId connection, MessageType type, Bytes pay
     if (ends) peer.incoming = Body::none;
     if (body == Body::summary) {
         return ends ? on_summary_end(connection) : on_summary_data(connection, payload);
+    }
+    if (body == Body::batch) {
+        return ends ? on_batch_end(connection) : on_batch_data(peer.worker, payload);
     }
     if (body == Body::update && ends) on_update_end(peer.worker);
     if (body == Body::update && !ends) on_update_data(peer.worker, payload);
@@ -148,7 +157,9 @@ bool LeaderProtocol::on_message(ConnectionId connection, const message::Goodbye&
 
 std::size_t LeaderProtocol::transmit(ConnectionId connection, MutableBytes output) noexcept {
     WorkerConnection& peer = peers_[connection];
+    const bool is_gradient = peer.stage == Stage::admitted && peer.outbox.sends_gradient();
     const std::size_t written = peer.outbox.transmit(output, handouts_);
+    if (is_gradient) note_batch_bytes(peer.worker, written);
     if (written > 0) peer.liveness.since_spoke = 0;
     uploads_.note_traffic(written);
     return written;

@@ -124,9 +124,15 @@ void LeaderProtocol::send_task(WorkerId worker) noexcept {
     // What a worker said it held is true only until it is sent its first task.
     message::Hello& hello = peers_[*connection].hello;
     const bool resumes = std::exchange(hello.task, 0) == handouts_.task.id;
+    std::uint32_t offset = resumes ? hello.model_bytes : 0;
+    // Half a turn of split learning is of use only if both ends still have theirs.
+    if (config_.split != nullptr && !handouts_.task.is_final &&
+        (offset == 0 || !config_.split->is_turn_of(worker, handouts_.task.id))) {
+        config_.split->begin_turn(worker, handouts_.job, handouts_.task);
+        offset = 0;
+    }
     outbox(*connection)
-        .send_task(resumes ? hello.model_bytes : 0,
-                   config_.send_at_once && uploads_.received(worker) == 0,
+        .send_task(offset, config_.send_at_once && uploads_.received(worker) == 0,
                    roster_[worker].counted_in);
 }
 
@@ -187,7 +193,7 @@ void LeaderProtocol::write_off(WorkerId worker) noexcept {
     if (const auto connection = admitted_on(worker)) {
         WorkerConnection& peer = peers_[*connection];
         peer.outbox.withdraw_task();
-        if (peer.incoming == Body::update) peer.incoming = Body::unwanted;
+        if (peer.incoming != Body::none) peer.incoming = Body::unwanted;
     }
 }
 

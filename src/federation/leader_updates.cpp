@@ -121,7 +121,9 @@ void LeaderProtocol::on_update_data(WorkerId worker, Bytes piece) noexcept {
 }
 
 void LeaderProtocol::on_update_end(WorkerId worker) noexcept {
-    if (const auto why = uploads_.check(worker)) return reject(worker, *why);
+    std::optional<Rejection> why = uploads_.check(worker);
+    if (!why && config_.split != nullptr) why = config_.split->check_turn(uploads_.header(worker));
+    if (why) return reject(worker, *why);
     round_.deliver(worker);
     peers_[*roster_[worker].connection].outbox.withdraw_task();
     observer_.on_event(

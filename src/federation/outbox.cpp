@@ -20,7 +20,8 @@ void Outbox::send_task(std::uint32_t offset, bool send_at_once, std::uint32_t co
 void Outbox::withdraw_task() noexcept {
     task_from_.reset();
     proceed_from_.reset();
-    if (body_ != Body::model) return;
+    gradient_due_ = false;
+    if (body_ != Body::model && body_ != Body::gradient) return;
     writer_.withdraw_data();
     body_ = Body::none;
 }
@@ -86,6 +87,11 @@ bool Outbox::queue_next(const Handouts& handouts) noexcept {
         writer_.send(*dismiss);
     } else if (const auto offset = std::exchange(task_from_, std::nullopt)) {
         queue_task(handouts, *offset);
+    } else if (std::exchange(gradient_due_, false)) {
+        const auto [gradient, body] = handouts.batches->answer();
+        writer_.send(gradient);
+        writer_.send_data(body);
+        body_ = Body::gradient;
     } else if (const auto from = std::exchange(proceed_from_, std::nullopt)) {
         writer_.send(message::Proceed{handouts.task.id, *from});
     } else if (std::exchange(heartbeat_due_, false)) {

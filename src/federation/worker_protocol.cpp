@@ -87,7 +87,7 @@ bool WorkerProtocol::queue_next() noexcept {
         const std::uint64_t work = samples_done_ + other_steps_;
         link.writer.send(message::Heartbeat{task_.id, model_bytes_ + work});
     } else {
-        return false;
+        return queue_batch();
     }
     return true;
 }
@@ -208,7 +208,7 @@ void WorkerProtocol::drop_task(std::optional<Rejection> why) noexcept {
     if (state_ < State::downloading || state_ > State::answering) return;
     stop_sending();
     connection_.task_confirmed = false;
-    connection_.incoming = Body::none;
+    connection_.incoming = connection_.incoming == Body::gradient ? Body::unreadable : Body::none;
     state_ = State::idle;
     task_.id = 0;
     model_bytes_ = 0;

@@ -40,7 +40,7 @@ bool WorkerProtocol::handle(MessageType type, Bytes payload) noexcept {
     if (type == MessageType::data) return on_data(payload);
     if (type == MessageType::end) return on_end();
     return dispatch<message::Goodbye, message::Job, message::Layer, message::Schema, message::Task,
-                    message::Proceed, message::Dismiss>(
+                    message::Proceed, message::Dismiss, message::Gradient>(
         type, payload, [&](const auto& message) { return on_message(message); });
 }
 
@@ -101,11 +101,14 @@ bool WorkerProtocol::on_message(const message::Layer& layer) noexcept {
 
 void WorkerProtocol::accept_job() noexcept {
     const auto sizes = measure(architecture());
-    if (!sizes || check(job_.training, architecture()) || !is_known(job_.codec)) {
+    const bool is_split = job_.split.cut != 0;
+    if (is_split && host_.batches() == nullptr) return leave({.reason = Parting::cannot_split});
+    if (!sizes || check(job_.training, architecture()) || !is_known(job_.codec) ||
+        (is_split && !can_cut(architecture(), job_.split))) {
         leave({.reason = Parting::unsupported_job});
         return;
     }
-    parameter_count_ = sizes->parameters;
+    parameter_count_ = measure(own_layers())->parameters;
     state_ = State::describing;
     host_.on_event(WorkerEvent::job_received);
 }
@@ -127,7 +130,7 @@ void WorkerProtocol::adopt_codec() noexcept {
     if (bytes == 0 || ended()) return;
     const MutableBytes memory = host_.provide(WorkerHost::Use::codec, bytes);
     connection_.fallback_due = memory.size() < bytes;
-    if (!connection_.fallback_due) codec_ = {job_.codec, architecture(), parameter_count_, memory};
+    if (!connection_.fallback_due) codec_ = {job_.codec, own_layers(), parameter_count_, memory};
 }
 
 bool WorkerProtocol::begin_task(const message::Task& task) noexcept {
@@ -182,6 +185,8 @@ bool WorkerProtocol::accept_model() noexcept {
     } else if (state_ == State::downloading) {
         state_ = State::training;
         host_.on_event(WorkerEvent::training_due);
+    } else if (BatchSender* const sender = batches()) {
+        sender->repeat();
     }
     return true;
 }
@@ -206,6 +211,7 @@ bool WorkerProtocol::on_message(const message::Dismiss& dismiss) noexcept {
 bool WorkerProtocol::on_data(Bytes piece) noexcept {
     Connection& link = connection_;
     if (link.incoming == Body::unreadable) return true;
+    if (link.incoming == Body::gradient) return host_.batches()->write(piece);
     if (link.incoming == Body::model) {
         // No download is longer than the whole model.
         if (state_ != State::downloading ||
@@ -245,6 +251,10 @@ bool WorkerProtocol::on_end() noexcept {
             adopt_codec();
             return true;
         case Body::model: return accept_model();
+        case Body::gradient:
+            if (!host_.batches()->end_gradient()) return false;
+            host_.on_event(WorkerEvent::gradient_received);
+            return true;
         case Body::unreadable: return true;
     }
     return false;

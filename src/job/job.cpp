@@ -59,7 +59,8 @@ FederationSettings JobFederation::settings() const noexcept {
             .quorum = quorum,
             .round_deadline = milliseconds(round_deadline),
             .worker_timeout = milliseconds(worker_timeout),
-            .abandon_after = milliseconds(abandon_after)};
+            .abandon_after = milliseconds(abandon_after),
+            .split = split};
 }
 
 TrainingSettings worker_settings(const Job& job) noexcept {

@@ -51,6 +51,12 @@ constexpr auto names(Weighting /*tag*/) {
 constexpr auto names(CodecType /*tag*/) {
     return in_order("float32", "float16", "int8", "compact");
 }
+constexpr auto names(Fading /*tag*/) {
+    return in_order("none", "rayleigh");
+}
+constexpr auto names(ChannelMode /*tag*/) {
+    return in_order("errors", "retransmit");
+}
 constexpr auto names(PartitionType /*tag*/) {
     return in_order("iid", "shards", "dirichlet", "files", "column");
 }
@@ -165,6 +171,11 @@ void fields(auto& visit, Is<Partition> auto& partition) {
     visit("name", partition.name);
 }
 
+void fields(auto& visit, Is<SplitSettings> auto& split) {
+    visit("cut", split.cut);
+    visit("codec", split.codec);
+}
+
 void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("workers", federation.workers);
     visit("rounds", federation.rounds);
@@ -185,6 +196,20 @@ void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("server_momentum", federation.server_momentum);
     visit("trim", federation.trim);
     visit("clip_norm", federation.clip_norm);
+    visit("split", federation.split);
+}
+
+void fields(auto& visit, Is<JobChannel> auto& channel) {
+    visit("snr_db", channel.snr_db);
+    visit("fading", channel.fading);
+    visit("mode", channel.mode);
+    visit("packet_bytes", channel.packet_bytes);
+}
+
+void fields(auto& visit, Is<JobEnergy> auto& energy) {
+    visit("transmit_watts", energy.transmit_watts);
+    visit("bandwidth_hz", energy.bandwidth_hz);
+    visit("cpu_watts", energy.cpu_watts);
 }
 
 void fields(auto& visit, Is<Job> auto& job) {
@@ -194,6 +219,8 @@ void fields(auto& visit, Is<Job> auto& job) {
     visit("data", job.data);
     visit("training", job.training);
     visit("federation", job.federation);
+    visit("channel", job.channel);
+    visit("energy", job.energy);
 }
 
 void fields(auto& visit, Is<RelayRules> auto& rules) {

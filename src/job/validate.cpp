@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <fedling/federation/batches.hpp>
 #include <fedling/job/job.hpp>
+#include <fedling/link/settings.hpp>
 #include <fedling/spec/limits.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/text.hpp>
@@ -108,6 +110,35 @@ public:
                 R"(write it as in {"type": "column", "name": "subject"})");
     }
 
+    void check_split() const {
+        const JobFederation& federation = job_.federation;
+        const SplitSettings& split = federation.split;
+        require(split.codec != CodecType::compact, "federation.split.codec",
+                "is compact, which is for changes of weights", "use float32, float16 or int8");
+        if (split.cut == 0) return;
+        require(can_cut(job_.model.architecture(), split), "federation.split.cut",
+                fmt::format("is {}, which leaves the workers or the leader no layer with weights",
+                            split.cut),
+                fmt::format("give the number of the model's {} that the workers hold",
+                            counted(job_.model.layers.size(), "layer")));
+        require(federation.strategy == StrategyType::fedavg ||
+                    federation.strategy == StrategyType::replace,
+                "federation.strategy", "combines updates, and split learning takes turns",
+                "leave out the strategy, or federation.split.cut");
+        require(federation.held_out == 0, "federation.held_out",
+                "needs the whole model on each worker, and split learning keeps part of it back",
+                "leave it out, and give the leader a data.test");
+    }
+
+    void check_channel() const {
+        within("channel.snr_db", job_.channel.snr_db.value_or(0), -30, 100);
+        within("channel.packet_bytes", job_.channel.packet_bytes, min_packet_bytes,
+               max_packet_bytes);
+        within("energy.transmit_watts", job_.energy.transmit_watts, 1e-12, 1e6);
+        within("energy.bandwidth_hz", job_.energy.bandwidth_hz, 1, 1e12);
+        within("energy.cpu_watts", job_.energy.cpu_watts, 1e-9, 1e6);
+    }
+
 private:
     static constexpr double most_passes = 1e9;
     static constexpr double most_seconds = 1e9;
@@ -147,6 +178,8 @@ ModelSizes validate(const Job& job) {
     checker.check_classes(sizes.output.values());
     checker.check_federation();
     checker.check_strategy();
+    checker.check_split();
+    checker.check_channel();
     return sizes;
 }
 

@@ -90,6 +90,14 @@ std::string_view name_of(CodecType codec) {
     return name_in_file(codec);
 }
 
+std::string_view name_of(Fading fading) {
+    return name_in_file(fading);
+}
+
+std::string_view name_of(ChannelMode mode) {
+    return name_in_file(mode);
+}
+
 std::string_view name_of(Loss loss) {
     return name_in_file(loss);
 }

@@ -71,6 +71,10 @@ void check_a_board_can_lead(const Job& job) {
         throw InputError({job.source, "federation.strategy", "is not one that a board can lead",
                           fix + "use fedavg or replace"});
     }
+    if (job.federation.split.cut != 0) {
+        throw InputError({job.source, "federation.split", "is not applied by a board that leads",
+                          fix + "leave it out"});
+    }
     if (job.training.schedule != Schedule{}) {
         throw InputError({job.source, "training.schedule", "is not applied by a board that leads",
                           fix + "leave it out"});

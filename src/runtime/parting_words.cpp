@@ -90,6 +90,11 @@ Diagnosis describe(const message::Goodbye& why) {
         case Parting::unknown_class:
             return words("the worker has the class " + label + ", and the federation has not",
                          "remove those rows, or begin a run that lists it in data.classes");
+        case Parting::cannot_split:
+            return words(
+                "the job is split learning, which a relay cannot pass on, and firmware "
+                "does only if it asks to",
+                "leave out federation.split, or use a worker that can");
         case Parting::connection_lost: return words("the connection was lost");
         case Parting::silent: return words("the connection was silent for " + time);
         case Parting::too_many_classes:
@@ -108,7 +113,7 @@ Diagnosis describe(const message::Goodbye& why) {
 bool is_bad_input(Parting reason) noexcept {
     return reason == Parting::wrong_version || reason == Parting::wrong_name ||
            reason == Parting::replaced ||
-           (reason >= Parting::unsupported_job && reason <= Parting::unknown_class);
+           (reason >= Parting::unsupported_job && reason <= Parting::cannot_split);
 }
 
 void throw_parting(const message::Goodbye& why, const std::string& who) {

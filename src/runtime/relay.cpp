@@ -183,6 +183,7 @@ void Relay::State::on_event(WorkerEvent event) noexcept {
             case WorkerEvent::interrupted:
                 return log("lost the leader, and waiting for it: " +
                            describe(above_.parting()).cause);
+            case WorkerEvent::gradient_received:
             case WorkerEvent::ended: return;
         }
     } catch (...) {

@@ -81,6 +81,7 @@ void WorkerDriver::on_event(WorkerEvent event) noexcept {
                 return describe_data();
             case WorkerEvent::schema_received: return prepare_samples();
             case WorkerEvent::training_due: return train();
+            case WorkerEvent::gradient_received: return;
             case WorkerEvent::scoring_due: return score_final_model();
             case WorkerEvent::task_dropped:
                 trainer_.cancel();

@@ -40,6 +40,7 @@ TEST(Messages, MatchTheVectors) {
     expect_vector("job", message::Job{.seed = 1,
                                       .input = {8, 8, 1},
                                       .layers = 2,
+                                      .split = {1, CodecType::int8},
                                       .codec = {CodecType::compact, 2},
                                       .needs_moments = true,
                                       .recipe_bytes = 200});
@@ -55,6 +56,8 @@ TEST(Messages, MatchTheVectors) {
     expect_vector("dismiss", message::Dismiss{task, Rejection::not_finite});
     expect_vector("score", message::Score{task, 12, 9, 0.5F, 0});
     expect_vector("rows", message::Rows{48});
+    expect_vector("batch", message::Batch{task, 1, 64, 32, 0.5F, 128});
+    expect_vector("gradient", message::Gradient{task, 1, 64, 0.25F, 128, 30, 2});
     EXPECT_EQ(text_of(framed(message::Fallback{})), documented("fallback"));
 
     const std::array<float, 2> weights{1, -2.5F};

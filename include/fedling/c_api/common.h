@@ -40,7 +40,8 @@ typedef enum fedling_status {
     FEDLING_RUN_OVER,
     FEDLING_RUN_FAILED,
     FEDLING_STORAGE_FAILED,
-    FEDLING_NEWER_FORMAT
+    FEDLING_NEWER_FORMAT,
+    FEDLING_CANNOT_SPLIT
 } fedling_status;
 
 /* The cause and the fix, in one line of English. */

@@ -38,6 +38,8 @@ struct LeaderConfig {
     bool relays = false;
     /// The starting weights are random, so the codec may round them, and send far fewer bytes.
     bool random_start = false;
+    /// If `federation.split` names a cut: a `SplitLeader`, which is then the strategy too.
+    BatchReceiver* split = nullptr;
 };
 
 struct LeaderEvent {
@@ -242,8 +244,14 @@ private:
     void reject(WorkerId worker, Rejection why) noexcept;
     void report_rejection(WorkerId worker, Rejection why) noexcept;
 
+    // leader_batches.cpp
+    bool on_message(ConnectionId connection, const message::Batch& batch) noexcept;
+    bool on_batch_data(WorkerId worker, Bytes piece) noexcept;
+    bool on_batch_end(ConnectionId connection) noexcept;
+    void note_batch_bytes(WorkerId worker, std::size_t bytes) noexcept;
+
     LeaderConfig config_;
-    std::span<float> model_;
+    std::span<float> model_;  // As much of it as the workers hold.
     Strategy& strategy_;
     UploadStore& store_;
     LeaderObserver& observer_;

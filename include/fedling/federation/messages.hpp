@@ -33,6 +33,7 @@ enum class Parting : std::uint8_t {
     unknown_column,   ///< The worker has the column `label`, and the federation has not.
     missing_column,   ///< The federation has the column `label`, and the worker has not.
     unknown_class,    ///< The worker has the class `label`, and the federation has not.
+    cannot_split,     ///< The job is split learning, which the worker was not built for.
     // The rest are never sent.
     connection_lost,
     silent,            ///< Nothing came for `limit` ms.
@@ -57,7 +58,7 @@ enum class MessageType : std::uint8_t {
     hello = 1,
     goodbye,
     heartbeat,
-    data,  ///< A piece of the body that follows a job, summary, schema, task or update.
+    data,  ///< A piece of the body that follows a message which announces one.
     end,
     job,
     layer,
@@ -70,6 +71,8 @@ enum class MessageType : std::uint8_t {
     score,
     rows,
     fallback,
+    batch,
+    gradient,
 };
 
 namespace message {
@@ -128,6 +131,7 @@ struct Job {
     std::uint64_t seed = 0;
     Shape input;
     std::uint8_t layers = 0;
+    SplitSettings split;
     TrainingSettings training;
     std::uint32_t local_epochs = 1;
     CodecSettings codec;
@@ -138,7 +142,8 @@ struct Job {
 
     static void fields(auto& m, auto visit) noexcept {
         visit(m.seed, m.input, m.layers, m.training, m.local_epochs, m.codec.type, m.codec.step,
-              m.needs_moments, m.worker_timeout, m.abandon_after, m.recipe_bytes);
+              m.needs_moments, m.worker_timeout, m.abandon_after, m.recipe_bytes, m.split.cut,
+              m.split.codec);
     }
 };
 
@@ -257,6 +262,38 @@ struct Fallback {
     static constexpr MessageType type = MessageType::fallback;
 
     static void fields(auto& /*m*/, auto /*visit*/) noexcept {}
+};
+
+/// In split learning, a worker's next rows. Its body is their activations at the cut, and then
+/// their labels or targets.
+struct Batch {
+    static constexpr MessageType type = MessageType::batch;
+    std::uint64_t task = 0;
+    std::uint32_t epoch = 0;  ///< Of the task, from 0.
+    std::uint32_t first = 0;  ///< The rows that came before it in the epoch.
+    std::uint32_t rows = 0;
+    float step = 1;  ///< A value is (what the body holds - `zero`) x `step`.
+    std::uint8_t zero = 0;
+
+    static void fields(auto& m, auto visit) noexcept {
+        visit(m.task, m.epoch, m.first, m.rows, m.step, m.zero);
+    }
+};
+
+/// Answers a batch. Its body is the loss's gradient for each of the activations.
+struct Gradient {
+    static constexpr MessageType type = MessageType::gradient;
+    std::uint64_t task = 0;
+    std::uint32_t epoch = 0;
+    std::uint32_t first = 0;
+    float step = 1;
+    std::uint8_t zero = 0;
+    std::uint32_t correct = 0;
+    float loss_sum = 0;
+
+    static void fields(auto& m, auto visit) noexcept {
+        visit(m.task, m.epoch, m.first, m.step, m.zero, m.correct, m.loss_sum);
+    }
 };
 
 template <typename Message>

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include <fedling/federation/batches.hpp>
 #include <fedling/federation/leader_codec.hpp>
 #include <fedling/federation/liveness.hpp>
 #include <fedling/federation/message_stream.hpp>
@@ -21,6 +22,7 @@ struct Handouts {
     Bytes schema;
     message::Task task;
     const LeaderCodec* model = nullptr;
+    const BatchReceiver* batches = nullptr;
 };
 
 /// What is due to one worker, turned into bytes as its connection has room for them.
@@ -41,6 +43,7 @@ public:
     /// The task as it is when its turn comes, so `withdraw_task` before that changes.
     void send_task(std::uint32_t offset, bool send_at_once, std::uint32_t counted_in) noexcept;
     void send_proceed(std::uint32_t offset) noexcept { proceed_from_ = offset; }
+    void send_gradient() noexcept { gradient_due_ = true; }
     void send_dismiss(const message::Dismiss& dismiss) noexcept { dismiss_ = dismiss; }
     /// Stops sending the model, and forgets whatever else concerns the task.
     void withdraw_task() noexcept;
@@ -50,11 +53,14 @@ public:
     void abandon() noexcept;
 
     [[nodiscard]] std::size_t transmit(MutableBytes output, const Handouts& handouts) noexcept;
+    [[nodiscard]] bool sends_gradient() const noexcept {
+        return gradient_due_ || body_ == Body::gradient;
+    }
     /// Whether the last byte has been transmitted.
     [[nodiscard]] bool finished() const noexcept { return over_ && writer_.idle(); }
 
 private:
-    enum class Body : std::uint8_t { none, layers, document, model };
+    enum class Body : std::uint8_t { none, layers, document, model, gradient };
 
     bool queue_body(const Handouts& handouts) noexcept;
     void queue_task(const Handouts& handouts, std::uint32_t offset) noexcept;
@@ -74,6 +80,7 @@ private:
     bool send_at_once_ = false;
     bool job_due_ = false;
     bool schema_due_ = false;
+    bool gradient_due_ = false;
     bool heartbeat_due_ = false;
     bool over_ = false;
 };
@@ -89,7 +96,7 @@ struct WorkerConnection {
         closing,
     };
     /// What the `data` messages that come next belong to.
-    enum class Body : std::uint8_t { none, summary, update, unwanted };
+    enum class Body : std::uint8_t { none, summary, update, batch, unwanted };
 
     Stage stage = Stage::unused;
     Body incoming = Body::none;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include <fedling/federation/batches.hpp>
 #include <fedling/federation/liveness.hpp>
 #include <fedling/federation/local_training.hpp>
 #include <fedling/federation/message_stream.hpp>
@@ -14,10 +15,11 @@
 namespace fedling {
 
 enum class WorkerEvent : std::uint8_t {
-    job_received,     ///< Plan the training, then call `describe` or `leave`.
-    schema_received,  ///< Prepare the samples with `schema()`.
-    training_due,     ///< Train `parameters()` in place, then call `finish_training`.
-    scoring_due,      ///< The final model has come. Score it, then call `finish`.
+    job_received,       ///< Plan the training, then call `describe` or `leave`.
+    schema_received,    ///< Prepare the samples with `schema()`.
+    training_due,       ///< Train `parameters()` in place, then call `finish_training`.
+    gradient_received,  ///< In split learning: the training can go on.
+    scoring_due,        ///< The final model has come. Score it, then call `finish`.
     /// Stop touching the parameters before returning. `rejection()` says why, if the leader did.
     task_dropped,
     interrupted,  ///< The connection is over, and a new one is needed. See `parting()`.
@@ -42,6 +44,9 @@ public:
 
     /// Whether it wants `scoring_due`. Otherwise the worker ends as soon as it has the final model.
     [[nodiscard]] virtual bool scores_final_model() const noexcept { return false; }
+
+    /// A `SplitWorker`. Without one, the worker refuses split learning.
+    [[nodiscard]] virtual BatchSender* batches() noexcept { return nullptr; }
 
 protected:
     ~WorkerHost() = default;
@@ -108,6 +113,10 @@ public:
     [[nodiscard]] const message::Job& job() const noexcept { return job_; }
     /// From `job_received` on, a model that `measure` and `check` have accepted.
     [[nodiscard]] Architecture architecture() const noexcept { return {job_.input, layers_}; }
+    /// The layers that `parameters()` are of: all of them, or those before the job's cut.
+    [[nodiscard]] Architecture own_layers() const noexcept {
+        return workers_part(architecture(), job_.split);
+    }
     [[nodiscard]] SchemaView schema() const noexcept { return *parse_schema(schema_); }
     [[nodiscard]] const message::Task& task() const noexcept { return task_; }
     /// The id of the last model that came whole, with a codec that sends deltas.
@@ -119,7 +128,7 @@ public:
     [[nodiscard]] const message::Goodbye& parting() const noexcept { return parting_; }
 
 private:
-    enum class Body : std::uint8_t { none, recipe, schema, model, unreadable };
+    enum class Body : std::uint8_t { none, recipe, schema, model, gradient, unreadable };
 
     /// What lasts only as long as one connection.
     struct Connection {
@@ -164,6 +173,12 @@ private:
     bool accept_model() noexcept;
     void expect_document(Body body, MutableBytes memory, std::uint32_t bytes) noexcept;
     std::optional<MutableBytes> require(WorkerHost::Use use, std::size_t bytes) noexcept;
+
+    // worker_batches.cpp
+    /// Null unless batches may be sent now.
+    [[nodiscard]] BatchSender* batches() noexcept;
+    bool queue_batch() noexcept;
+    bool on_message(const message::Gradient& gradient) noexcept;
 
     // worker_protocol.cpp
     bool queue_next() noexcept;

@@ -10,6 +10,7 @@
 #include <fedling/data/partition.hpp>
 #include <fedling/data/read.hpp>
 #include <fedling/data/schema.hpp>
+#include <fedling/job/channel.hpp>
 #include <fedling/spec/architecture.hpp>
 #include <fedling/spec/federation.hpp>
 #include <fedling/spec/schedule.hpp>
@@ -104,6 +105,7 @@ struct JobFederation {
     float server_momentum = 0.9F;
     float trim = 0.2F;
     float clip_norm = 0;
+    SplitSettings split;
 
     [[nodiscard]] FederationSettings settings() const noexcept;
 
@@ -116,6 +118,8 @@ struct Job {
     JobData data;
     JobTraining training;
     JobFederation federation;
+    JobChannel channel;
+    JobEnergy energy;
     std::string source;  ///< The file that it came from, for messages.
 };
 
@@ -145,6 +149,8 @@ ModelSizes validate(const Job& job);
 [[nodiscard]] std::string_view name_of(Activation activation);
 [[nodiscard]] std::string_view name_of(Loss loss);
 [[nodiscard]] std::string_view name_of(CodecType codec);
+[[nodiscard]] std::string_view name_of(Fading fading);
+[[nodiscard]] std::string_view name_of(ChannelMode mode);
 
 /// How a valid job reads its files, and makes its schema.
 [[nodiscard]] ReadRules read_rules(const Job& job);

@@ -39,6 +39,14 @@ struct CodecSettings {
     float step = 3.5F;
 };
 
+/// Split learning: the workers take turns at training the first layers, and the leader the rest.
+struct SplitSettings {
+    std::uint8_t cut = 0;                  ///< The workers' layers. 0 leaves the model whole.
+    CodecType codec = CodecType::float32;  ///< Of activations and gradients; not `compact`.
+
+    bool operator==(const SplitSettings&) const = default;
+};
+
 struct FederationSettings {
     std::uint32_t workers = 2;  ///< Round 1 waits for this many. A leader that trains is one.
     std::uint32_t rounds = 10;
@@ -57,6 +65,7 @@ struct FederationSettings {
     Milliseconds worker_timeout = 60'000;
     /// How long the leader waits without a quorum before it gives up.
     Milliseconds abandon_after = 600'000;
+    SplitSettings split;
 
     /// How many of so many workers a round samples.
     [[nodiscard]] std::uint32_t sample_size(std::size_t available) const noexcept {
