@@ -13,6 +13,7 @@ if(FEDLING_HOSTED)
   find_package(ZLIB REQUIRED)
   # libzip's own CMake package insists on its command-line tools, which Debian ships apart.
   pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
+  pkg_check_modules(fedling_inputs REQUIRED IMPORTED_TARGET libutf8proc libexif stb)
   pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
   # Reports carry Chart.js within them, so that they open offline.
   find_file(FEDLING_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js

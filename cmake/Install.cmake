@@ -42,5 +42,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What find_package(fedling) looks for. The program runs without them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "libeigen3-dev, libfmt-dev, libmosquitto-dev, libsodium-dev, libsystemd-dev, \
-libzip-dev, pkg-config, zlib1g-dev")
+libexif-dev, libstb-dev, libutf8proc-dev, libzip-dev, pkg-config, zlib1g-dev")
 include(CPack)

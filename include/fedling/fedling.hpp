@@ -9,6 +9,7 @@
 #include <fedling/data/partition.hpp>
 #include <fedling/data/read.hpp>
 #include <fedling/data/schema.hpp>
+#include <fedling/data/text.hpp>
 #include <fedling/federation/strategies.hpp>
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>

@@ -170,6 +170,7 @@ Findings inspect_model(const ModelFile& contents, const InspectCommand& command)
         if (!names.empty()) findings.add(key, names, key, listed(names));
     };
     add_names("features", contents.schema.columns);
+    add_names("vocabulary", contents.schema.vocabulary);
     add_names("targets", contents.schema.targets);
     add_names("classes", contents.schema.classes);
     return findings;

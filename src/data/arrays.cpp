@@ -38,6 +38,16 @@ Dataset with_labels(Table table, CategoryBuilder labels) {
     return Dataset(std::move(table));
 }
 
+CategoryBuilder builder_of(const std::vector<std::string>& labels) {
+    CategoryBuilder builder;
+    for (const std::string& label : labels) {
+        if (builder.add_again(label)) continue;
+        check_name(label, "", "a label");
+        builder.add(label, canonical_label(label));
+    }
+    return builder;
+}
+
 }  // namespace
 
 Dataset make_dataset(std::size_t rows, std::vector<float> features) {
@@ -53,13 +63,18 @@ Dataset make_dataset(std::size_t rows, std::vector<float> features,
 
 Dataset make_dataset(std::size_t rows, std::vector<float> features,
                      const std::vector<std::string>& labels) {
-    CategoryBuilder builder;
-    for (const std::string& label : labels) {
-        if (builder.add_again(label)) continue;
-        check_name(label, "", "a label");
-        builder.add(label, canonical_label(label));
+    return with_labels(table_of(rows, std::move(features)), builder_of(labels));
+}
+
+Dataset make_text_dataset(std::vector<std::string> sentences,
+                          const std::vector<std::string>& labels) {
+    Table table{.shape = {0}, .sentences = std::move(sentences)};
+    for (const std::string& sentence : table.sentences) {
+        ++table.rows;
+        if (!is_utf8(sentence)) throw not_utf8("", fmt::format("sentence {}", table.rows));
     }
-    return with_labels(table_of(rows, std::move(features)), std::move(builder));
+    if (labels.empty()) return Dataset(std::move(table));
+    return with_labels(std::move(table), builder_of(labels));
 }
 
 Dataset make_dataset(std::size_t rows, std::vector<float> features, std::vector<float> targets) {

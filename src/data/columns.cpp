@@ -1,6 +1,7 @@
 #include "data/columns.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -38,14 +39,15 @@ private:
     std::unordered_map<std::string_view, std::uint32_t> indices_;
 };
 
-InputError no_target(const std::string& wanted, std::span<const std::string> names,
-                     std::uint32_t width, const std::string& file) {
-    const std::string cause = fmt::format("has no column {} for data.target", in_quotes(wanted));
+InputError no_column(const std::string& wanted, std::string_view key,
+                     std::span<const std::string> names, std::size_t width,
+                     const std::string& file) {
+    const std::string cause = fmt::format("has no column {} for {}", in_quotes(wanted), key);
     if (!names.empty()) return InputError({file, "", cause, suggestion(wanted, names)});
     return InputError({file, "", cause + ", since its columns have no names",
                        fmt::format("add a header, list the names in data.columns, or set "
-                                   "data.target to a number from 1 to {}",
-                                   width)});
+                                   "{} to a number from 1 to {}",
+                                   key, width)});
 }
 
 std::vector<std::uint32_t> indices_of(const std::vector<bool>& chosen) {
@@ -72,15 +74,38 @@ std::vector<bool> usable_columns(const ColumnIndex& index, std::span<const std::
 
 void check_distinct(const ColumnPlan& plan, std::uint32_t width, const std::string& file) {
     std::vector<bool> used(width);
-    for (const auto* columns : {&plan.features, &plan.targets}) {
+    std::vector<std::uint32_t> terms;
+    if (plan.text) terms.push_back(*plan.text);
+    for (const ColumnPlan::Group& category : plan.categories) terms.push_back(category.column);
+    for (const auto* columns : {&plan.features, &plan.targets, &std::as_const(terms)}) {
         for (const std::uint32_t column : *columns) {
             if (used[column]) {
-                throw InputError({file, "", fmt::format("column {} is used twice", column + 1),
-                                  "check data.target and data.features"});
+                throw InputError(
+                    {file, "", fmt::format("column {} is used twice", column + 1),
+                     "check data.target, data.features, data.categories and data.text"});
             }
             used[column] = true;
         }
     }
+}
+
+/// A plan of the columns that hold words or categories, which are then not `usable` as numbers.
+ColumnPlan plan_terms(const ColumnIndex& index, std::span<const std::string> names,
+                      const ReadRules& rules, const std::string& file, std::vector<bool>& usable) {
+    const auto take = [&](const std::string& name, std::string_view key) {
+        const auto column = index.find(name);
+        if (!column) throw no_column(name, key, names, usable.size(), file);
+        usable[*column] = false;
+        return *column;
+    };
+    ColumnPlan plan;
+    if (rules.text) plan.text = take(rules.text->column, "data.text.column");
+    for (const CategoryColumn& category : rules.categories) {
+        const std::uint32_t column = take(category.column, "data.categories");
+        const bool is_named = !names.empty() && !names[column].empty();
+        plan.categories.push_back({is_named ? names[column] : category.column, column});
+    }
+    return plan;
 }
 
 }  // namespace
@@ -89,18 +114,18 @@ ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
                         const ReadRules& rules, Content content, const std::string& file) {
     const ColumnIndex index(names, width);
     std::vector<bool> usable = usable_columns(index, names, width, rules);
+    ColumnPlan plan = plan_terms(index, names, rules, file, usable);
     const std::vector<std::uint32_t> candidates = indices_of(usable);
     const bool wants_targets = content != Content::features && rules.purpose != Purpose::predicting;
     const bool only_features =
         candidates.size() == rules.inputs &&
         (!wants_targets || (content == Content::both && names.empty() && rules.target.empty()));
 
-    ColumnPlan plan;
     for (const std::string& name : rules.target) {
         const auto column = only_features ? index.by_name(name) : index.find(name);
         if (column) plan.targets.push_back(*column);
         if (!column && wants_targets && content == Content::both) {
-            throw no_target(name, names, width, file);
+            throw no_column(name, "data.target", names, width, file);
         }
     }
     if (content == Content::targets && plan.targets.empty()) plan.targets = candidates;
@@ -114,6 +139,11 @@ ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
     if (content != Content::targets) {
         const bool by_name = !rules.features.empty() && !names.empty();
         plan.features = by_name ? match_columns(rules.features, names, file) : indices_of(usable);
+        // `features` may list the categories too.
+        for (const ColumnPlan::Group& category : plan.categories) {
+            std::erase(plan.features, category.column);
+        }
+        if (plan.text) plan.features.clear();
         for (const std::string& name : rules.groups) {
             if (const auto column = index.find(name)) plan.groups.push_back({name, *column});
         }
@@ -152,11 +182,13 @@ std::vector<std::uint32_t> target_order(std::span<const std::string> wanted, con
     return column_order(wanted, table.target_columns, table.target_count, data.file());
 }
 
+InputError not_utf8(const std::string& file, const std::string& place) {
+    return InputError({file, place, "is not UTF-8 text",
+                       R"(save the file as UTF-8, or set data.encoding to "windows-1252")"});
+}
+
 void check_name(std::string_view name, const std::string& file, const std::string& place) {
-    if (!is_utf8(name)) {
-        throw InputError({file, place, "is not UTF-8 text",
-                          R"(save the file as UTF-8, or set data.encoding to "windows-1252")"});
-    }
+    if (!is_utf8(name)) throw not_utf8(file, place);
     if (name.size() > limits::label_bytes) {
         throw InputError(
             {file, place,

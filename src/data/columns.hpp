@@ -31,6 +31,8 @@ struct ColumnPlan {
     std::vector<std::uint32_t> targets;
     std::vector<Group> groups;
     bool has_labels = false;  ///< The one target holds the names of classes.
+    std::vector<Group> categories;
+    std::optional<std::uint32_t> text;
 };
 
 /// `names` is empty, or has a name for each of the `width` columns. A column whose name is empty is
@@ -53,6 +55,8 @@ struct ColumnPlan {
 [[nodiscard]] std::vector<std::uint32_t> target_order(std::span<const std::string> wanted,
                                                       const Dataset& data);
 
+[[nodiscard]] InputError not_utf8(const std::string& file, const std::string& place);
+
 /// Throws InputError unless `name`, of a column or a class, is short enough and is UTF-8.
 void check_name(std::string_view name, const std::string& file, const std::string& place);
 
@@ -68,6 +72,11 @@ void check_name(std::string_view name, const std::string& file, const std::strin
            (rules.missing == Missing::drop && rules.purpose != Purpose::predicting);
 }
 
+struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+};
+using CodeMap = std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>>;
+
 /// Fills a column of names, giving each distinct name a code.
 class CategoryBuilder {
 public:
@@ -82,17 +91,13 @@ public:
     }
     void add_missing() { result_.codes.push_back(missing_code); }
 
+    [[nodiscard]] std::size_t distinct() const noexcept { return result_.names.size(); }
     [[nodiscard]] Categories finish() { return std::move(result_); }
 
 private:
-    struct Hash : std::hash<std::string_view> {
-        using is_transparent = void;
-    };
-    using Codes = std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>>;
-
     Categories result_;
-    Codes spellings_;
-    Codes names_;
+    CodeMap spellings_;
+    CodeMap names_;
 };
 
 }  // namespace fedling

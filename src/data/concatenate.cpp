@@ -15,7 +15,9 @@ using Pixels = std::vector<std::uint8_t>;
 
 std::string contents_of(const Dataset& data) {
     const Table& table = data.table();
-    return fmt::format("{}, {} and {}", counted(data.feature_count(), "feature"),
+    const std::size_t features = data.feature_count() + table.categories.size();
+    return fmt::format("{}, {} and {}",
+                       table.sentences.empty() ? counted(features, "feature") : "sentences",
                        data.has_labels() ? "labels" : counted(table.target_count, "numeric target"),
                        counted(table.groups.size(), "grouping column"));
 }
@@ -29,10 +31,12 @@ public:
         table_.target_columns = model.target_columns;
         if (keeps_bytes) table_.features = Pixels{};
         for (const Categories& group : model.groups) groups_.emplace_back(group.column);
+        for (const Categories& names : model.categories) categories_.emplace_back(names.column);
     }
 
     void add(const Dataset& part) {
-        if (contents_of(part) != contents_of(first_)) {
+        if (contents_of(part) != contents_of(first_) ||
+            part.feature_count() != first_.feature_count()) {
             throw InputError({part.file(), "",
                               fmt::format("has {}, but {} has {}", contents_of(part), first_.file(),
                                           contents_of(first_)),
@@ -54,10 +58,10 @@ public:
                 table_.features);
             for (const auto column : targets) table_.targets.push_back(part.targets(row)[column]);
             if (part.has_labels()) labels_.add(part.label(row));
-            for (std::size_t index = 0; index < groups_.size(); ++index) {
-                const Categories& group = from.groups[index];
-                groups_[index].add(group.names[group.codes[part.table_row(row)]]);
-            }
+            add_names(groups_, from.groups, part.table_row(row));
+            add_names(categories_, from.categories, part.table_row(row));
+            if (!from.sentences.empty())
+                table_.sentences.push_back(from.sentences[part.table_row(row)]);
         }
         table_.notes.insert(table_.notes.end(), from.notes.begin(), from.notes.end());
     }
@@ -65,10 +69,19 @@ public:
     Dataset finish() {
         table_.labels = labels_.finish();
         for (CategoryBuilder& group : groups_) table_.groups.push_back(group.finish());
-        return Dataset(std::move(table_));
+        for (CategoryBuilder& names : categories_) table_.categories.push_back(names.finish());
+        const Dataset all(std::move(table_));
+        return first_.words() == nullptr ? all : all.with_words(first_.words()->rules);
     }
 
 private:
+    static void add_names(std::vector<CategoryBuilder>& to, const std::vector<Categories>& from,
+                          std::uint32_t row) {
+        for (std::size_t index = 0; index < to.size(); ++index) {
+            to[index].add(from[index].names[from[index].codes[row]]);
+        }
+    }
+
     void add_place(const Dataset& part, std::uint32_t row) {
         const Table& from = part.table();
         const Table::Origin& origin = from.origins[part.origin_of(row)];
@@ -82,6 +95,7 @@ private:
     Table table_;
     CategoryBuilder labels_;
     std::vector<CategoryBuilder> groups_;
+    std::vector<CategoryBuilder> categories_;
 };
 
 }  // namespace

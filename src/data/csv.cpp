@@ -23,9 +23,10 @@ struct Column {
     std::uint32_t slot = unused;  ///< Where its number goes: the features, then the targets.
     bool is_label = false;
     bool is_group = false;
+    bool is_feature = false;  ///< As a category or a sentence.
 
     [[nodiscard]] bool has_numbers() const { return slot != unused; }
-    [[nodiscard]] bool has_names() const { return is_label || is_group; }
+    [[nodiscard]] bool has_names() const { return is_label || is_group || is_feature; }
 };
 
 class CsvReader {
@@ -81,6 +82,11 @@ private:
             columns_[group.column].is_group = true;
             groups_.emplace_back(group.name);
         }
+        for (const ColumnPlan::Group& category : plan_.categories) {
+            columns_[category.column].is_feature = true;
+            categories_.emplace_back(category.name);
+        }
+        if (plan_.text) columns_[*plan_.text].is_feature = true;
         row_.resize(slots);
     }
 
@@ -155,7 +161,7 @@ private:
     [[nodiscard]] InputError not_a_number(std::string_view cell, std::uint32_t index,
                                           bool is_too_large) const {
         Diagnosis diagnosis{file_, place_of(index), in_quotes(cell) + " is not a number",
-                            "correct it, or list the column in data.ignore if it holds text"};
+                            "correct it; list a column of names in data.categories or data.ignore"};
         if (is_too_large) {
             diagnosis.cause = in_quotes(cell) + " is too large for a 32-bit float";
             diagnosis.fix = "correct it, or change the column's unit";
@@ -180,13 +186,42 @@ private:
                 add_to(groups_[group]);
             }
         }
+        if (index == plan_.text) return add_sentence(cell, index);
+        for (std::size_t category = 0; category < categories_.size(); ++category) {
+            if (plan_.categories[category].column == index) {
+                add_category(categories_[category], cell, index);
+            }
+        }
         if (!columns_[index].is_label || labels_.add_again(cell)) return;
         if (!is_missing(cell)) return add_to(labels_);
         if (!allows_missing(rules_)) throw missing_value(rules_, file_, place_of(index));
         labels_.add_missing();
     }
 
+    void add_sentence(std::string_view cell, std::uint32_t index) {
+        if (cell.empty() && !allows_missing(rules_)) {
+            throw missing_value(rules_, file_, place_of(index));
+        }
+        if (!is_utf8(cell)) throw not_utf8(file_, place_of(index));
+        table_.sentences.emplace_back(cell);
+    }
+
+    void add_category(CategoryBuilder& names, std::string_view cell, std::uint32_t index) {
+        if (names.add_again(cell)) return;
+        const bool is_absent = is_missing(cell);
+        if (is_absent && !allows_missing(rules_))
+            throw missing_value(rules_, file_, place_of(index));
+        check_name(cell, file_, place_of(index));
+        names.add(cell, is_absent ? "" : canonical_label(cell, decimal_));
+        if (names.distinct() > limits::classes) {
+            throw InputError({file_, place_of(index),
+                              fmt::format("is one of more than {} categories", limits::classes),
+                              "list the column in data.ignore, or read it with data.text"});
+        }
+    }
+
     void describe_table() {
+        for (CategoryBuilder& names : categories_) table_.categories.push_back(names.finish());
         table_.shape = {static_cast<std::uint32_t>(plan_.features.size())};
         table_.target_count = static_cast<std::uint32_t>(row_.size() - plan_.features.size());
         table_.labels = labels_.finish();
@@ -223,6 +258,7 @@ private:
     std::vector<float> row_;
     CategoryBuilder labels_;
     std::vector<CategoryBuilder> groups_;
+    std::vector<CategoryBuilder> categories_;
     Table table_;
 };
 

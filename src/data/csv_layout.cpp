@@ -82,7 +82,8 @@ struct Sample {
     }
 };
 
-Sample choose_delimiter(const std::string& text, const CsvFormat& format) {
+Sample choose_delimiter(const std::string& text, const ReadRules& rules) {
+    const CsvFormat& format = rules.csv;
     // Excel's way to state the delimiter: a first line of "sep=;".
     const bool is_stated = text.starts_with("sep=") && text.find_first_of("\r\n") == 5;
     const auto sample_with = [&](char delimiter) {
@@ -97,6 +98,7 @@ Sample choose_delimiter(const std::string& text, const CsvFormat& format) {
     // Ties go to the earlier: "1,5;2,5" has decimal commas, and "1, 2" no delimiting space.
     std::optional<Sample> best;
     for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
+        if (delimiter == ' ' && rules.text) break;
         Sample sample = sample_with(delimiter);
         const bool beats = sample.score() > (best ? best->score() : 0);
         // Spaces are common within cells, so they delimit only if nothing else gives numbers.
@@ -112,11 +114,14 @@ class HeaderFinder {
 public:
     HeaderFinder(const Sample& sample, const ReadRules& rules)
         : sample_(sample), has_given_columns_(!rules.csv.columns.empty()) {
+        const auto know = [this](const std::string& name) {
+            if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
+        };
         for (const auto* names : {&rules.target, &rules.csv.columns, &rules.features}) {
-            for (const std::string& name : *names) {
-                if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
-            }
+            std::ranges::for_each(*names, know);
         }
+        std::ranges::for_each(rules.categories, know, &CategoryColumn::column);
+        if (rules.text) know(rules.text->column);
         std::vector<int> votes(sample.span);
         for (const Row& row : sample.body()) {
             for (std::size_t column = 0; column < std::min(votes.size(), row.kinds.size());
@@ -266,7 +271,7 @@ const Row& first_row(const Sample& sample, const HeaderFinder& finder) {
 
 CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std::string& file) {
     const CsvFormat& format = rules.csv;
-    const Sample sample = choose_delimiter(text, format);
+    const Sample sample = choose_delimiter(text, rules);
     if (sample.rows.empty()) throw InputError({file, "", "has no rows", "check the file"});
     if (sample.too_wide) {
         throw InputError({file, place_of(sample.rows.back()),

@@ -20,6 +20,7 @@ bool is_whole(const Categories& categories, std::uint32_t rows) {
 bool is_consistent(const Table& table, std::uint64_t features) {
     const std::uint64_t rows = table.rows;
     const auto size = std::visit([](const auto& values) { return values.size(); }, table.features);
+    const auto has_every_row = [&](const Categories& names) { return is_whole(names, table.rows); };
     return rows <= limits::rows && features <= limits::layer_values && size == rows * features &&
            table.targets.size() == rows * table.target_count &&
            (table.columns.empty() || table.columns.size() == features) &&
@@ -29,8 +30,9 @@ bool is_consistent(const Table& table, std::uint64_t features) {
            (table.labels.codes.empty() || is_whole(table.labels, table.rows)) &&
            table.origins[0].first_row == 0 &&
            std::ranges::is_sorted(table.origins, {}, &Table::Origin::first_row) &&
-           std::ranges::all_of(
-               table.groups, [&](const Categories& group) { return is_whole(group, table.rows); });
+           (table.sentences.empty() || table.sentences.size() == rows) &&
+           std::ranges::all_of(table.groups, has_every_row) &&
+           std::ranges::all_of(table.categories, has_every_row);
 }
 
 }  // namespace
@@ -68,6 +70,14 @@ std::span<const float> Dataset::targets(std::uint32_t row) const noexcept {
 
 const std::string& Dataset::label(std::uint32_t row) const noexcept {
     return table_->labels.names[table_->labels.codes[table_row(row)]];
+}
+
+Dataset Dataset::with_words(const std::optional<TextRules>& rules) const {
+    Dataset result = *this;
+    if (rules && !table_->sentences.empty() && (!words_ || words_->rules != *rules)) {
+        result.words_ = std::make_shared<const Words>(split_words(table_->sentences, *rules));
+    }
+    return result;
 }
 
 Dataset Dataset::subset(std::vector<std::uint32_t> rows) const {

@@ -204,6 +204,10 @@ std::vector<std::string> notes_of(const Split& data) {
     return notes;
 }
 
+Split with_words(const Split& data, const std::optional<TextRules>& rules) {
+    return {data.train.with_words(rules), data.test.with_words(rules)};
+}
+
 Split split_last(const Dataset& data, double fraction) {
     if (std::isnan(fraction) || fraction < 0 || fraction >= 1) {
         throw InputError({"", "data.test.last_fraction", "must be from 0 to below 1", "try 0.2"});

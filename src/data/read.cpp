@@ -71,7 +71,18 @@ Table read_targets(FileContents file, ReadRules rules, std::uint32_t rows) {
 
 Table read_table(FileContents file, const ReadRules& rules, Content content) {
     auto arrays = unpack(file, rules.purpose);
+    const bool lacks_targets = content == Content::features || rules.purpose == Purpose::predicting;
+    if (!arrays && rules.text && lacks_targets && !is_named_as_table(file.name)) {
+        Table table = read_lines(std::move(file), rules.csv.encoding);
+        table.notes = {table.origins[0].file +
+                       ": each line is a sentence, since its name does not end in .csv or .tsv"};
+        return table;
+    }
     if (!arrays) return read_csv(std::move(file), rules, content);
+    if (rules.text || !rules.categories.empty()) {
+        throw InputError({file.name, "", "holds arrays, but data.text and data.categories read CSV",
+                          "save the data as CSV"});
+    }
     if (!arrays->targets || content == Content::features) {
         return read_array(arrays->features, rules, content);
     }
@@ -93,6 +104,12 @@ std::vector<bool> complete_rows(const Table& table, Missing missing) {
     if (features != nullptr && missing == Missing::drop) exclude_gaps(*features);
     for (std::size_t row = 0; row < table.labels.codes.size(); ++row) {
         if (table.labels.codes[row] == missing_code) complete[row] = false;
+    }
+    for (std::size_t row = 0; missing == Missing::drop && row < table.rows; ++row) {
+        if (!table.sentences.empty() && table.sentences[row].empty()) complete[row] = false;
+        for (const Categories& column : table.categories) {
+            if (column.names[column.codes[row]].empty()) complete[row] = false;
+        }
     }
     return complete;
 }
@@ -124,6 +141,8 @@ void drop_incomplete_rows(Table& table, Missing missing) {
     compact(table.labels.codes);
     compact(table.lines);
     for (Categories& group : table.groups) compact(group.codes);
+    for (Categories& column : table.categories) compact(column.codes);
+    compact(table.sentences);
     table.rows = kept;
 }
 
@@ -183,7 +202,7 @@ Dataset parse_dataset(FileContents file, std::optional<FileContents> labels,
         throw InputError({name, "", "has no complete row of data", "check the file"});
     }
     if (rules.task == Task::classification && table.target_count > 1) decode_one_hot(table);
-    return Dataset(std::move(table));
+    return Dataset(std::move(table)).with_words(rules.text);
 }
 
 Dataset read_dataset(const DataFile& source, const ReadRules& rules) {

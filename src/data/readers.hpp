@@ -16,6 +16,10 @@ namespace fedling {
 [[nodiscard]] std::string csv_text(FileContents file, const CsvFormat& format);
 
 [[nodiscard]] Table read_csv(FileContents file, const ReadRules& rules, Content content);
+/// Plain sentences look like a table of one column, so only a file's name tells them apart.
+[[nodiscard]] bool is_named_as_table(std::string_view file);
+/// Each line as a sentence, but for blank ones at the end.
+[[nodiscard]] Table read_lines(FileContents file, Encoding encoding);
 [[nodiscard]] Table read_array(const Array& array, const ReadRules& rules, Content content);
 
 }  // namespace fedling

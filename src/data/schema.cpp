@@ -9,6 +9,8 @@
 #include <fedling/support/text.hpp>
 
 #include "data/columns.hpp"
+#include "data/terms.hpp"
+#include "data/words.hpp"
 
 namespace fedling {
 namespace {
@@ -88,6 +90,19 @@ std::vector<float> means_of(const DataSummary& summary) {
     return means;
 }
 
+Schema schema_of_inputs(const DataSummary& summary, const SchemaRules& rules) {
+    if (rules.text) return {.vocabulary = choose_vocabulary(summary, *rules.text)};
+    Schema schema{.columns = summary.columns, .categories = choose_categories(summary, rules)};
+    if (rules.standardize_features) {
+        schema.feature_scalings = standardizations(summary.feature_moments);
+    } else if (rules.divide_by != 1) {
+        schema.feature_scalings = {{.factor = 1 / rules.divide_by}};
+    }
+    if (rules.fill_missing) schema.fills = means_of(summary);
+    add_category_inputs(schema, summary.features, rules.fill_missing);
+    return schema;
+}
+
 bool is_empty_or(const auto& list, std::size_t size) {
     return list.empty() || list.size() == size;
 }
@@ -95,7 +110,8 @@ bool is_empty_or(const auto& list, std::size_t size) {
 }  // namespace
 
 bool fits_inputs(const Schema& schema, std::uint32_t inputs) noexcept {
-    return is_empty_or(schema.columns, inputs) && is_empty_or(schema.fills, inputs) &&
+    return category_inputs(schema.categories) <= inputs && is_empty_or(schema.columns, inputs) &&
+           is_empty_or(schema.fills, inputs) &&
            (schema.feature_scalings.size() == 1 || is_empty_or(schema.feature_scalings, inputs));
 }
 
@@ -112,7 +128,10 @@ DataSummary summarize(const Dataset& data, bool with_moments) {
                         .rows = data.size(),
                         .columns = data.table().columns,
                         .targets = data.table().target_columns,
-                        .classes = classes_in(data)};
+                        .classes = classes_in(data),
+                        .features = data.feature_count(),
+                        .categories = categories_in(data.table())};
+    if (data.words() != nullptr) summary.words = count_words(data);
     if (!with_moments) return summary;
     std::vector<float> features(data.feature_count());
     summary.feature_moments = moments_of(data.size(), features.size(), [&](std::uint32_t row) {
@@ -125,16 +144,13 @@ DataSummary summarize(const Dataset& data, bool with_moments) {
 }
 
 Schema make_schema(const DataSummary& summary, const SchemaRules& rules) {
-    Schema schema{.columns = summary.columns, .targets = summary.targets};
+    Schema schema = rules.inherited ? *rules.inherited : schema_of_inputs(summary, rules);
+    schema.targets = summary.targets;
+    schema.classes.clear();
+    schema.target_scalings.clear();
     if (rules.task == Task::classification) schema.classes = choose_classes(summary, rules);
-    if (rules.standardize_features) {
-        schema.feature_scalings = standardizations(summary.feature_moments);
-    } else if (rules.divide_by != 1) {
-        schema.feature_scalings = {{.factor = 1 / rules.divide_by}};
-    }
     if (rules.standardize_targets)
         schema.target_scalings = standardizations(summary.target_moments);
-    if (rules.fill_missing) schema.fills = means_of(summary);
     return schema;
 }
 

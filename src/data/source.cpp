@@ -11,6 +11,7 @@
 #include <fedling/support/text.hpp>
 
 #include "data/columns.hpp"
+#include "data/terms.hpp"
 
 namespace fedling {
 namespace {
@@ -41,9 +42,7 @@ InputError misfit() {
     return InputError({.cause = "the schema does not fit the model's inputs and outputs"});
 }
 
-}  // namespace
-
-void check_shape(const Dataset& data, Shape input) {
+void check_features(const Dataset& data, Shape input) {
     const Table& table = data.table();
     const auto found = long_axes(table.shape);
     const auto wanted = long_axes(input.axes());
@@ -64,6 +63,15 @@ void check_shape(const Dataset& data, Shape input) {
                       fix});
 }
 
+}  // namespace
+
+void check_shape(const Dataset& data, Shape input) {
+    // Only a schema tells how many inputs words and categories make.
+    if (data.table().sentences.empty() && data.table().categories.empty()) {
+        check_features(data, input);
+    }
+}
+
 void check_targets(const Dataset& data, Loss loss) {
     for (std::uint32_t row = 0; loss != Loss::mean_squared_error && row < data.size(); ++row) {
         for (const float target : data.targets(row)) {
@@ -81,7 +89,13 @@ DatasetSource::DatasetSource(Dataset data, const Schema& schema, Shape input, st
         check_shape(data_, input);  // The likely cause, and the clearer message.
         throw misfit();
     }
-    bind_features(schema, input);
+    if (schema.vocabulary.empty()) {
+        features_ = inputs_ - category_inputs(schema.categories);
+        input_of_category_ = bind_categories(data_, schema, features_);
+        bind_features(schema, input);
+    } else {
+        index_of_word_ = bind_words(data_, schema);
+    }
     if (outputs == 0) return;
     if (schema.classes.empty()) {
         bind_targets(schema, outputs);
@@ -93,21 +107,23 @@ DatasetSource::DatasetSource(Dataset data, const Schema& schema, Shape input, st
 
 void DatasetSource::bind_features(const Schema& schema, Shape input) {
     const Table& table = data_.table();
-    if (schema.columns.empty() || table.columns.empty()) {
-        check_shape(data_, input);
-    } else if (schema.columns != table.columns) {
-        feature_order_ = match_columns(schema.columns, table.columns, data_.file());
+    const auto columns = std::span(schema.columns).first(schema.columns.empty() ? 0 : features_);
+    if (columns.empty() || table.columns.empty()) {
+        check_features(data_, features_ == inputs_ ? input : Shape(features_));
+    } else if (!std::ranges::equal(columns, table.columns)) {
+        feature_order_ = match_columns(columns, table.columns, data_.file());
     }
     feature_scalings_ = schema.feature_scalings;
     fills_ = schema.fills;
 
     const auto* const floats = std::get_if<std::vector<float>>(&table.features);
     if (floats == nullptr) return;
-    is_raw_ = feature_order_.empty() && feature_scalings_.empty() && fills_.empty();
+    is_raw_ = feature_order_.empty() && feature_scalings_.empty() && fills_.empty() &&
+              features_ == inputs_;
     const std::size_t width = data_.feature_count();
     for (std::uint32_t row = 0; row < data_.size(); ++row) {
         const float* const values = floats->data() + data_.table_row(row) * width;
-        for (std::uint32_t index = 0; index < inputs_; ++index) {
+        for (std::uint32_t index = 0; index < features_; ++index) {
             const float value = values[feature_order_.empty() ? index : feature_order_[index]];
             if (std::isfinite(value) || (std::isnan(value) && !fills_.empty())) continue;
             throw data_.error_at(row, fmt::format("feature {} is {}", index + 1, value),
@@ -161,7 +177,7 @@ void DatasetSource::bind_targets(const Schema& schema, std::uint32_t outputs) {
 std::span<const float> DatasetSource::read_features(std::uint32_t table_row,
                                                     std::span<float> scratch) const noexcept {
     const std::size_t first = std::size_t{table_row} * data_.feature_count();
-    const std::span<float> values = scratch.first(inputs_);
+    const std::span<float> values = scratch.first(features_);
     const auto convert = [&](const auto* raw) {
         for (std::size_t index = 0; index < values.size(); ++index) {
             float value = raw[feature_order_.empty() ? index : feature_order_[index]];
@@ -172,7 +188,7 @@ std::span<const float> DatasetSource::read_features(std::uint32_t table_row,
     const auto& features = data_.table().features;
     if (const auto* floats = std::get_if<std::vector<float>>(&features)) {
         if (is_raw_) return {floats->data() + first, inputs_};
-        if (feature_order_.empty() && fills_.empty() && feature_scalings_.size() == inputs_) {
+        if (feature_order_.empty() && fills_.empty() && feature_scalings_.size() == features_) {
             std::transform(feature_scalings_.begin(), feature_scalings_.end(),
                            floats->data() + first, values.begin(),
                            [](Scaling scaling, float raw) { return scaling.apply(raw); });
@@ -185,6 +201,23 @@ std::span<const float> DatasetSource::read_features(std::uint32_t table_row,
         } else {
             convert(bytes->data() + first);
         }
+    }
+    return values;
+}
+
+std::span<const float> DatasetSource::read_inputs(std::uint32_t table_row,
+                                                  std::span<float> scratch) const noexcept {
+    if (features_ == inputs_) return read_features(table_row, scratch);
+    const std::span<float> values = scratch.first(inputs_);
+    if (input_of_category_.empty()) {
+        write_words(*data_.words(), table_row, index_of_word_, values);
+        return values;
+    }
+    std::ranges::fill(values.subspan(read_features(table_row, scratch).size()), 0.0F);
+    for (std::size_t column = 0; column < input_of_category_.size(); ++column) {
+        const std::uint32_t code = data_.table().categories[column].codes[table_row];
+        const std::uint32_t input = input_of_category_[column][code];
+        if (input != no_input) values[input] = 1;
     }
     return values;
 }
@@ -202,7 +235,7 @@ Bytes DatasetSource::storage_of(std::uint32_t row) const noexcept {
 
 Sample DatasetSource::read(std::uint32_t row, std::span<float> scratch) const noexcept {
     const std::uint32_t table_row = data_.table_row(row);
-    Sample sample{.features = read_features(table_row, scratch)};
+    Sample sample{.features = read_inputs(table_row, scratch)};
     if (!class_of_code_.empty()) {
         sample.label = class_of_code_[data_.table().labels.codes[table_row]];
     } else if (!target_order_.empty()) {

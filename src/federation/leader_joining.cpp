@@ -132,7 +132,9 @@ bool LeaderProtocol::on_summary_end(ConnectionId connection) noexcept {
     WorkerConnection& peer = peers_[connection];
     if (peer.summary_received != peer.summary_bytes) return false;
     const auto summary = parse_summary(load_summary(connection));
-    if (!summary || (config_.needs_moments && summary->moments.empty())) return false;
+    if (!summary) return false;
+    const std::uint32_t columns = summary->layout.features + summary->layout.targets;
+    if (config_.needs_moments && summary->moments.size() != columns) return false;
     peer.hello.rows = summary->rows;
     peer.columns_key = columns_key(summary->layout);
     if (!accept_summary(connection, config_.expected)) return true;
@@ -241,7 +243,8 @@ std::size_t LeaderProtocol::pool_bytes() const noexcept {
     return SchemaPool::memory_bytes(peers_[most_typical()].summary_bytes, max_classes());
 }
 
-Result<SummaryView, message::Goodbye> LeaderProtocol::pool(MutableBytes memory) noexcept {
+Result<SummaryView, message::Goodbye> LeaderProtocol::pool(MutableBytes memory,
+                                                           TermSink* terms) noexcept {
     FEDLING_ASSERT(phase_ == Phase::pooling);
     const Bytes reference = load_summary(most_typical());
     if (reference.empty()) return message::Goodbye{.reason = Parting::no_room};
@@ -249,6 +252,9 @@ Result<SummaryView, message::Goodbye> LeaderProtocol::pool(MutableBytes memory) 
     std::optional<message::Goodbye> overflow;
     for_each_gathered([&](ConnectionId connection) {
         const auto summary = accept_summary(connection, pool.columns());
+        if (summary && terms != nullptr && !terms->add(summary->terms)) {
+            return dismiss(connection, {.reason = Parting::unusable_data});
+        }
         if (const auto label = summary ? pool.add(*summary) : std::nullopt) {
             overflow = {
                 .reason = Parting::too_many_classes, .limit = max_classes(), .label = *label};

@@ -56,7 +56,7 @@ void merge_columns(const PackedArray<Moments>& moments, std::uint32_t first, Lab
 std::optional<message::Goodbye> mismatch(const RowLayout& found,
                                          const RowLayout& expected) noexcept {
     if (auto why = column_mismatch(found.columns, expected.columns)) return why;
-    if (found.features != expected.features) {
+    if (found.features != expected.features && expected.features != RowLayout::any_features) {
         return message::Goodbye{Parting::wrong_features, found.features, expected.features};
     }
     if (found.targets != expected.targets) {

@@ -61,12 +61,19 @@ std::vector<std::vector<float>> pairs_of(const std::vector<Scaling>& scalings) {
 }
 
 Record record_of(const Schema& schema) {
-    return {{"columns", schema.columns},
-            {"targets", schema.targets},
-            {"classes", schema.classes},
-            {"feature_scalings", pairs_of(schema.feature_scalings)},
-            {"target_scalings", pairs_of(schema.target_scalings)},
-            {"fills", schema.fills}};
+    Record record{{"columns", schema.columns},
+                  {"targets", schema.targets},
+                  {"classes", schema.classes},
+                  {"feature_scalings", pairs_of(schema.feature_scalings)},
+                  {"target_scalings", pairs_of(schema.target_scalings)},
+                  {"fills", schema.fills}};
+    std::vector<Record> categories;
+    for (const CategoryColumn& category : schema.categories) {
+        categories.push_back({{"column", category.column}, {"values", category.values}});
+    }
+    if (!categories.empty()) record.add("categories", categories);
+    if (!schema.vocabulary.empty()) record.add("vocabulary", schema.vocabulary);
+    return record;
 }
 
 Schema schema_from(const JsonValue& value) {
@@ -86,6 +93,8 @@ Schema schema_from(const JsonValue& value) {
     list("feature_scalings", schema.feature_scalings, scaling);
     list("target_scalings", schema.target_scalings, scaling);
     list("fills", schema.fills, [](const JsonValue& item) { return item.float_number(); });
+    if (value.find("vocabulary")) list("vocabulary", schema.vocabulary, text);
+    if (const auto categories = value.find("categories")) read_json(*categories, schema.categories);
     return schema;
 }
 
@@ -127,6 +136,8 @@ ModelSizes validate(const ModelFile& contents, const std::string& file) {
     require(fits_inputs(contents.schema, contents.model.input.values()) &&
                 fits_outputs(contents.schema, sizes.output.values()),
             "the schema does not fit the model's inputs and outputs");
+    require(contents.reading.text.has_value() != contents.schema.vocabulary.empty(),
+            "the model has only one of a vocabulary and the rules for reading text");
     require(is_finite(contents.schema), "the schema has a scaling that is zero or not finite");
     return sizes;
 }

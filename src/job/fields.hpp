@@ -24,9 +24,12 @@ struct Recipe {
     Partition partition;
     double held_out = 0;
     RelayRules relay;
+    std::optional<Shape> input;
 };
 
 [[nodiscard]] Recipe recipe_of(const Job& job);
+/// The job's `data.text`, if it has one, with the size of its vocabulary settled.
+[[nodiscard]] std::optional<TextRules> text_rules(const Job& job);
 /// The recipe's `data`, completed from its other members.
 [[nodiscard]] ReadRules read_rules(const Recipe& recipe);
 
@@ -34,6 +37,7 @@ void read_json(const JsonValue& value, Job& job);
 void read_json(const JsonValue& value, JobModel& model);
 void read_json(const JsonValue& value, Recipe& recipe);
 void read_json(const JsonValue& value, Loss& loss);
+void read_json(const JsonValue& value, std::vector<CategoryColumn>& categories);
 /// Only the members that a job's "data" sets: the columns, `missing` and `csv`.
 void read_json(const JsonValue& value, ReadRules& rules);
 

@@ -93,9 +93,21 @@ std::string to_json(const Job& job) {
     return record_of(explicit_job).json();
 }
 
+std::optional<TextRules> text_rules(const Job& job) {
+    std::optional<TextRules> text = job.data.text;
+    if (text && !text->words) text->words = 10'000;
+    return text;
+}
+
 Recipe recipe_of(const Job& job) {
     const JobData& data = job.data;
-    return {
+    std::optional<TextRules> text = text_rules(job);
+    if (text && (job.base || !text->vocabulary.empty())) {
+        // The vocabulary is known, so no worker need tell any of its words.
+        text->words = 0;
+        text->vocabulary.clear();
+    }
+    Recipe recipe{
         .seed = job.seed,
         .task = task_of(job),
         .loss = job.training.loss,
@@ -104,7 +116,10 @@ Recipe recipe_of(const Job& job) {
                  .features = data.features,
                  .ignore = data.ignore,
                  .missing = data.missing,
-                 .csv = data.csv},
+                 .csv = data.csv,
+                 .categories = data.categories,
+                 .text = text,
+                 .image = data.image},
         .test_column = data.test.column,
         .test_values = data.test.values,
         .test_fraction = data.test.last_fraction,
@@ -112,12 +127,15 @@ Recipe recipe_of(const Job& job) {
         .held_out = job.federation.held_out,
         .relay = {job.federation.strategy, job.federation.weighting, job.federation.quorum,
                   job.federation.round_deadline, job.federation.trim, job.federation.clip_norm}};
+    if (job.model.input.rank > 1) recipe.input = job.model.input;
+    return recipe;
 }
 
 ReadRules read_rules(const Recipe& recipe) {
     ReadRules rules = recipe.data;
     rules.task = recipe.task;
-    rules.inputs = recipe.inputs;
+    rules.inputs = rules.text || !rules.categories.empty() ? 0 : recipe.inputs;
+    rules.input = recipe.input.value_or(recipe.inputs);
     if (!recipe.test_column.empty()) rules.groups.push_back(recipe.test_column);
     if (recipe.partition.type == PartitionType::column &&
         recipe.partition.name != recipe.test_column) {
@@ -133,9 +151,12 @@ ReadRules read_rules(const Job& job) {
 SchemaRules schema_rules(const Job& job) {
     SchemaRules rules{.task = task_of(job),
                       .outputs = outputs_of(job),
-                      .standardize_features = job.data.standardize,
-                      .fill_missing = job.data.missing == Missing::mean,
-                      .divide_by = job.data.divide_by};
+                      .standardize_features = job.data.standardize && !job.data.text,
+                      .fill_missing = job.data.missing == Missing::mean && !job.data.text,
+                      .divide_by = job.data.divide_by,
+                      .inputs = job.model.input.values(),
+                      .categories = job.data.categories,
+                      .text = text_rules(job)};
     for (const std::string& name : job.data.classes) rules.classes.push_back(canonical_label(name));
     // Any other activation could not reach a standardised target.
     rules.standardize_targets = job.data.standardize && rules.task == Task::regression &&
@@ -155,6 +176,9 @@ ReadRules with_overrides(ReadRules rules, const std::vector<std::string>& overri
     rules.ignore = std::move(changed.ignore);
     rules.missing = changed.missing;
     rules.csv = std::move(changed.csv);
+    rules.categories = std::move(changed.categories);
+    rules.text = std::move(changed.text);
+    rules.image = changed.image;
     return rules;
 }
 

@@ -114,7 +114,7 @@ Split load_data(const Job& job) {
 Split load_data(const Job& job, const Dataset& data) {
     validate(job);
     check_shape(data, job.model.input);
-    Split split = cut_test_slice(job, data);
+    Split split = cut_test_slice(job, data.with_words(read_rules(job).text));
     require_training_rows(split.train, data);
     if (!job.data.test.file.empty()) split.test = read_test_file(job);
     return split;
@@ -171,8 +171,9 @@ Split load_worker_data(std::string_view recipe, const DataFile& source, std::opt
 Split select_worker_data(std::string_view recipe, const Dataset& data, std::optional<Shard> shard,
                          const HeldOutRows& held_out) {
     const Recipe parsed = parse_recipe(recipe);
-    const Split rows = select_rows(parsed, data, shard);
-    return hold_out(parsed, rows, read_held_out(held_out, read_rules(parsed)));
+    const ReadRules rules = read_rules(parsed);
+    const Split rows = select_rows(parsed, data.with_words(rules.text), shard);
+    return hold_out(parsed, rows, read_held_out(held_out, rules).with_words(rules.text));
 }
 
 std::vector<Split> share_among_workers(const Job& job, const Split& data) {

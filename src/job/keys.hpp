@@ -69,6 +69,15 @@ constexpr auto names(Missing /*tag*/) {
 constexpr auto names(Encoding /*tag*/) {
     return in_order("utf-8", "utf-16", "latin-1", "windows-1252", "utf-32");
 }
+constexpr auto names(Pad /*tag*/) {
+    return in_order("start", "end");
+}
+constexpr auto names(Fit /*tag*/) {
+    return in_order("stretch", "crop");
+}
+constexpr auto names(ByteOrder /*tag*/) {
+    return in_order("big", "little");
+}
 
 /// `Type`, const or not.
 template <typename Actual, typename Type>
@@ -115,6 +124,31 @@ void fields(auto& visit, Is<JobTest> auto& test) {
     visit("last_fraction", test.last_fraction);
 }
 
+void fields(auto& visit, Is<CategoryColumn> auto& category) {
+    visit("column", category.column);
+    visit("values", category.values);
+}
+
+void fields(auto& visit, Is<TextRules> auto& text) {
+    visit("column", text.column);
+    visit("words", text.words);
+    visit("length", text.length);
+    visit("vocabulary", text.vocabulary);
+    visit("min_rows_to_share", text.min_rows_to_share);
+    visit("keep_case", text.keep_case);
+    visit("keep_punctuation", text.keep_punctuation);
+    visit("english_stop_words", text.english_stop_words);
+    visit("stop_words", text.stop_words);
+    visit("pad", text.pad);
+}
+
+void fields(auto& visit, Is<ImageRules> auto& image) {
+    visit("shape", image.shape);
+    visit("fit", image.fit);
+    visit("frame", image.frame);
+    visit("byte_order", image.byte_order);
+}
+
 void reading_fields(auto& visit, auto& data) {
     visit("target", data.target);
     visit("features", data.features);
@@ -126,6 +160,9 @@ void reading_fields(auto& visit, auto& data) {
     visit("decimal", data.csv.decimal);
     visit("skip_lines", data.csv.skip_lines);
     visit("encoding", data.csv.encoding);
+    visit("categories", data.categories);
+    visit("text", data.text);
+    visit("image", data.image);
 }
 
 void fields(auto& visit, Is<ReadRules> auto& rules) {
@@ -245,6 +282,7 @@ void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit("partition", recipe.partition);
     visit("held_out", recipe.held_out);
     visit("relay", recipe.relay);
+    visit("input", recipe.input);
 }
 
 }  // namespace fedling::keys

@@ -121,6 +121,12 @@ struct FieldReader {
     static void read(const JsonValue& value, JobTest& test) {
         read_either_form(value, test, test.file);
     }
+    static void read(const JsonValue& value, CategoryColumn& category) {
+        value.is_object() ? read_members(value, category) : read(value, category.column);
+    }
+    static void read(const JsonValue& value, TextRules& text) {
+        value.is_number() ? read(value, text.column) : read_either_form(value, text, text.column);
+    }
     static void read(const JsonValue& value, Schedule& schedule) {
         read_either_form(value, schedule, schedule.type);
     }
@@ -158,6 +164,10 @@ void read_json(const JsonValue& value, Loss& loss) {
 
 void read_json(const JsonValue& value, ReadRules& rules) {
     FieldReader::read(value, rules);
+}
+
+void read_json(const JsonValue& value, std::vector<CategoryColumn>& categories) {
+    FieldReader::read(value, categories);
 }
 
 void check_version(std::uint64_t version, std::uint64_t newest, const std::string& file) {

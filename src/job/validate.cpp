@@ -10,6 +10,8 @@
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/text.hpp>
 
+#include "job/fields.hpp"
+
 namespace fedling {
 namespace {
 
@@ -66,6 +68,32 @@ public:
                 "use 255 for 8-bit images");
     }
 
+    void check_text() const {
+        const JobData& data = job_.data;
+        const auto text = text_rules(job_);
+        if (!text) return;
+        require(!text->column.empty(), "data.text", "names no column", R"(add "column")");
+        require(data.features.empty() && data.categories.empty(), "data.text",
+                "is the model's only input", "remove data.features and data.categories");
+        require(data.divide_by == 1, "data.divide_by", "would spoil the indices of words",
+                "remove it");
+        const Shape input = job_.model.input;
+        require(input.rank == 1 && text->length.value_or(input.values()) == input.values(),
+                "model.input", "must be the length of a sentence",
+                fmt::format("set it to [{}]", text->length.value_or(input.sizes[0])));
+        within("data.text.words", *text->words, 1, limits::layer_values - 1);
+        within("data.text.min_rows_to_share", text->min_rows_to_share, 1, limits::rows);
+    }
+
+    void check_categories() const {
+        for (const auto& [column, values] : job_.data.categories) {
+            require(!column.empty(), "data.categories", "names no column", R"(add "column")");
+            require(job_.model.input.rank == 1, "model.input", "has several axes",
+                    "give it one, since data.categories adds inputs to a row");
+            check_names("data.categories", values);
+        }
+    }
+
     void check_classes(std::uint32_t outputs) const {
         const SchemaRules rules = schema_rules(job_);
         require(rules.task == Task::regression || outputs <= limits::classes, "model.layers",
@@ -75,14 +103,7 @@ public:
                 fmt::format("lists {}, but the model's last layer is for {}",
                             counted(rules.classes.size(), "class"), class_count(outputs)),
                 "give the last layer a unit for each class");
-        std::set<std::string> seen;
-        for (const std::string& name : rules.classes) {
-            require(seen.insert(name).second, "data.classes",
-                    fmt::format("lists {} twice", in_quotes(name)), "remove one");
-            require(!name.empty() && name.size() <= limits::label_bytes && is_utf8(name),
-                    "data.classes", fmt::format("{} cannot name a class", in_quotes(name)),
-                    fmt::format("use 1 to {} bytes of UTF-8", limits::label_bytes));
-        }
+        check_names("data.classes", rules.classes);
     }
 
     void check_federation() const {
@@ -148,6 +169,18 @@ private:
         if (!condition) throw InputError({job_.source, key, cause, fix});
     }
 
+    void check_names(const char* key, const std::vector<std::string>& names) const {
+        std::set<std::string> seen;
+        for (const std::string& spelling : names) {
+            const std::string name = canonical_label(spelling);
+            require(seen.insert(name).second, key, fmt::format("lists {} twice", in_quotes(name)),
+                    "remove one");
+            require(!name.empty() && name.size() <= limits::label_bytes && is_utf8(name), key,
+                    fmt::format("{} cannot name a class", in_quotes(name)),
+                    fmt::format("use 1 to {} bytes of UTF-8", limits::label_bytes));
+        }
+    }
+
     void within(const char* key, double value, double least, double most) const {
         require(value >= least && value <= most, key, fmt::format("is {}", value),
                 fmt::format("use a value from {} to {}", least, most));
@@ -175,6 +208,8 @@ ModelSizes validate(const Job& job) {
     const JobChecker checker(job);
     checker.check_training();
     checker.check_files();
+    checker.check_text();
+    checker.check_categories();
     checker.check_classes(sizes.output.values());
     checker.check_federation();
     checker.check_strategy();

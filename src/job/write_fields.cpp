@@ -25,6 +25,9 @@ struct FieldWriter {
             std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
         record.add(key, (error ? path : resolved).string());
     }
+    void operator()(const char* key, const std::vector<CategoryColumn>& categories) {
+        if (!categories.empty()) record.add(key, value_of(categories));
+    }
     void required(const char* key, const auto& member) { (*this)(key, member); }
     void version(std::uint64_t newest) { record.add("version", newest); }
 

@@ -220,8 +220,9 @@ TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const D
     validate(sized);
     std::vector<Split> shares;
     shares.reserve(shards.size());
+    const std::optional<TextRules> text = read_rules(job).text;
     for (const Dataset& shard : shards) {
-        shares.push_back(split_random(shard, job.federation.held_out, job.seed));
+        shares.push_back(split_random(shard.with_words(text), job.federation.held_out, job.seed));
     }
     return Simulation(sized, shares, test, options).run();
 }

@@ -5,7 +5,7 @@ target_sources(fedling_fedling PRIVATE
   network.cpp peer.cpp private_file.cpp pump.cpp site.cpp transport.cpp url.cpp)
 target_sources(fedling_fedling PRIVATE
   background.cpp checkpoint.cpp leader.cpp leader_log.cpp leader_run.cpp parting_words.cpp resume.cpp
-  schema_bytes.cpp spool_file.cpp spool_store.cpp worker.cpp worker_driver.cpp)
+  schema_bytes.cpp term_pool.cpp spool_file.cpp spool_store.cpp worker.cpp worker_driver.cpp)
 target_sources(fedling_fedling PRIVATE
   held_out.cpp leader_streams.cpp relay.cpp relay_run.cpp worker_name.cpp worker_stream.cpp)
 target_sources(fedling_fedling PRIVATE board_memory.cpp c_header.cpp c_writer.cpp)

@@ -50,7 +50,11 @@ std::size_t board_trainer_bytes(const Job& job, bool rows_in_place) {
 
 std::size_t board_worker_bytes(const Job& job, const Dataset& train) {
     const Plan plan = training_plan(job, worker_settings(job));
-    const SchemaRules rules = schema_rules(job);
+    SchemaRules rules = schema_rules(job);
+    if (train.empty()) {
+        rules.text.reset();
+        rules.categories.clear();
+    }
     const std::vector<std::byte> encoded =
         encode_summary({train.empty() ? stand_in_rows(plan, rules) : train}, job.model.input,
                        rules.needs_moments());

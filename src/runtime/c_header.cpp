@@ -75,6 +75,10 @@ void check_a_board_can_lead(const Job& job) {
         throw InputError({job.source, "federation.split", "is not applied by a board that leads",
                           fix + "leave it out"});
     }
+    if (job.data.text || !job.data.categories.empty()) {
+        throw InputError({job.source, job.data.text ? "data.text" : "data.categories",
+                          "is not agreed on by a board that leads", "lead it from a PC"});
+    }
     if (job.training.schedule != Schedule{}) {
         throw InputError({job.source, "training.schedule", "is not applied by a board that leads",
                           fix + "leave it out"});
@@ -94,7 +98,11 @@ std::string c_header(const ModelFile& model, std::string_view name) {
     CWriter writer(name, fmt::format("A model of {}, {} and {}.", counted(layout.features, "input"),
                                      counted(outputs, "output"),
                                      counted(model.parameters.size(), "parameter")));
-    const std::vector<std::byte> schema = encode_schema(model.schema, layout);
+    // Firmware gives the model word indices, and a 0 or 1 for each category.
+    Schema numeric = model.schema;
+    numeric.categories.clear();
+    numeric.vocabulary.clear();
+    const std::vector<std::byte> schema = encode_schema(numeric, layout);
     return writer.finish("fedling_model",
                          model_members(writer, model.model, model.parameters, schema));
 }
@@ -118,6 +126,10 @@ std::string c_header(const Job& job, std::string_view name) {
 }
 
 std::string c_header(const Dataset& data, std::string_view name) {
+    if (!data.table().sentences.empty() || !data.table().categories.empty()) {
+        throw InputError({data.file(), "", "has text, and a board's rows are numbers",
+                          "give the board word indices, or a column of 0 or 1 for each category"});
+    }
     // This refuses what no leader would accept.
     const std::vector<std::byte> encoded = encode_summary({data}, data.feature_count(), false);
     const auto checked = parse_summary(encoded);

@@ -1,5 +1,6 @@
 #include "runtime/leader_run.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -11,6 +12,7 @@
 #include "runtime/leader_streams.hpp"
 #include "runtime/parting_words.hpp"
 #include "runtime/resume.hpp"
+#include "runtime/term_pool.hpp"
 #include "support/large_buffer.hpp"
 
 namespace fedling {
@@ -66,8 +68,12 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       store_(setup_.upload_memory_bytes, setup_.options.out),
       memory_(LeaderProtocol::memory_bytes(config())),
       protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
+    setup_.test = setup_.test.with_words(read_rules(job).text);
     if (!setup_.test.empty()) check_shape(setup_.test, job.model.input);
     initialize_parameters(job_.model.architecture(), job.seed, parameters_);
+    // A slip in its path should not wait for the workers.
+    if (rules_.text && !rules_.text->vocabulary.empty())
+        std::ignore = read_vocabulary(*rules_.text);
     for (const std::string& note : notes()) log(note);
     const FederationOptions& options = setup_.options;
     if (options.out.empty()) return;
@@ -98,7 +104,8 @@ LeaderConfig LeaderRun::config() const {
             .federation = job_.federation.settings(),
             .recipe = bytes_of(recipe_),
             .needs_moments = rules_.needs_moments(),
-            .expected = {.features = job_.model.input.values(),
+            .expected = {.features =
+                             rules_.categories.empty() ? rules_.inputs : RowLayout::any_features,
                          .targets = rules_.task == Task::regression ? rules_.outputs : 0,
                          .columns = test_columns_.list(),
                          .classes = listed_classes_.list()},
@@ -135,7 +142,8 @@ void LeaderRun::resume(Checkpoint checkpoint) {
 
 void LeaderRun::settle_schema() {
     const Buffer memory(protocol_.pool_bytes());
-    const auto pooled = protocol_.pool(memory.bytes());
+    TermPool terms(rules_.text);
+    const auto pooled = protocol_.pool(memory.bytes(), &terms);
     check();
     if (protocol_.phase() != Phase::pooling) return;
     if (!pooled) {
@@ -143,7 +151,8 @@ void LeaderRun::settle_schema() {
         why.file = job_.source;
         throw InputError(why);
     }
-    schema_bytes_ = encode_schema(make_schema(decode_summary(*pooled), rules_), pooled->layout);
+    const DataSummary summary = decode_summary(terms.complete(*pooled));
+    schema_bytes_ = encode_schema(make_schema(summary, rules_), pooled->layout);
     adopt_schema(0);
 }
 

@@ -8,6 +8,7 @@
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
 
+#include "data/readers.hpp"
 #include "runtime/evaluation.hpp"
 
 namespace fedling {
@@ -74,7 +75,14 @@ ModelFile contents_of(const Job& job, Schema schema, std::vector<float> paramete
     ReadRules reading{.target = schema.targets.empty() ? data.target : schema.targets,
                       .ignore = data.ignore,
                       .missing = data.missing,
-                      .csv = data.csv};
+                      .csv = data.csv,
+                      .text = data.text,
+                      .image = data.image};
+    if (reading.text) {
+        // The schema has the vocabulary, wherever it came from.
+        reading.text->words = static_cast<std::uint32_t>(schema.vocabulary.size());
+        reading.text->vocabulary.clear();
+    }
     return {job.model, job.training.loss, std::move(schema), std::move(reading),
             std::move(parameters)};
 }
@@ -100,17 +108,26 @@ void Model::save(const std::filesystem::path& path) const {
 
 Dataset Model::read(const DataFile& source, Purpose purpose,
                     const std::vector<std::string>& overrides) const {
-    ReadRules rules = with_overrides(contents_.reading, overrides);
+    ReadRules rules = contents_.reading;
+    // The encoding of the training table says nothing of a file of plain sentences.
+    if (rules.text && purpose == Purpose::predicting && !is_named_as_table(source.file.string())) {
+        rules.csv.encoding = Encoding::utf8;
+    }
+    rules = with_overrides(rules, overrides);
     rules.task = schema().classes.empty() ? Task::regression : Task::classification;
+    rules.input = contents_.model.input;
+    rules.inputs = rules.text ? 0 : rules.input.values() - category_inputs(schema().categories);
     rules.features = schema().columns;
-    rules.inputs = contents_.model.input.values();
+    if (!rules.features.empty()) rules.features.resize(rules.inputs);
+    rules.categories = schema().categories;
     rules.purpose = purpose;
     return read_dataset(source, rules);
 }
 
 Predictions Model::predict(const Dataset& data, Executor* executor) const {
     if (data.empty()) return {.columns = outputs_};
-    const DatasetSource samples(data, schema(), contents_.model.input, 0);
+    const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
+                                contents_.model.input, 0);
     Predictions result = Inference(contents_, data.size(), executor).outputs(samples);
     float* value = result.values.data();
     for (std::uint32_t row = 0; row < result.rows; ++row) {
@@ -137,7 +154,8 @@ std::vector<std::string> Model::classify(const Dataset& data, Executor* executor
 
 Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     if (data.empty()) throw InputError({.cause = "there are no rows to evaluate the model on"});
-    const DatasetSource samples(data, schema(), contents_.model.input, outputs_);
+    const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
+                                contents_.model.input, outputs_);
     check_targets(data, contents_.loss);
     Inference inference(contents_, data.size(), executor);
     const auto score = [&](const SampleSource& rows) {

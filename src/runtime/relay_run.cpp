@@ -11,6 +11,7 @@
 #include "runtime/leader_streams.hpp"
 #include "runtime/parting_words.hpp"
 #include "runtime/schema_bytes.hpp"
+#include "runtime/term_pool.hpp"
 
 namespace fedling {
 namespace {
@@ -75,18 +76,20 @@ LeaderConfig RelayRun::config() const {
     const std::uint32_t outputs = measure(architecture)->output.values();
     const std::uint64_t round_bytes =
         std::uint64_t{settings_.workers} * max_encoded_bytes(parameters_.size(), settings_.codec);
-    return {.seed = sent_.seed,
-            .architecture = architecture,
-            .training = sent_.training,
-            .federation = settings_,
-            .recipe = bytes_of(recipe_),
-            .needs_moments = sent_.needs_moments,
-            .expected = {.features = sent_.input.values(),
-                         .targets = task_ == Task::regression ? outputs : 0},
-            .max_workers = limits::workers,
-            .max_connections = most_connections,
-            .send_at_once = round_bytes <= LeaderOptions{}.upload_memory_bytes,
-            .relays = true};
+    const bool has_categories = !recipe_.empty() && !recipe_rules(recipe_).categories.empty();
+    return {
+        .seed = sent_.seed,
+        .architecture = architecture,
+        .training = sent_.training,
+        .federation = settings_,
+        .recipe = bytes_of(recipe_),
+        .needs_moments = sent_.needs_moments,
+        .expected = {.features = has_categories ? RowLayout::any_features : sent_.input.values(),
+                     .targets = task_ == Task::regression ? outputs : 0},
+        .max_workers = limits::workers,
+        .max_connections = most_connections,
+        .send_at_once = round_bytes <= LeaderOptions{}.upload_memory_bytes,
+        .relays = true};
 }
 
 bool RelayRun::still_suits(const std::string& recipe) const {
@@ -131,11 +134,13 @@ bool RelayRun::answer() {
 
 void RelayRun::describe_workers() {
     const Buffer memory(below_.pool_bytes());
-    const auto pooled = below_.pool(memory.bytes());
+    TermPool terms(recipe_.empty() ? std::nullopt : recipe_rules(recipe_).text);
+    const auto pooled = below_.pool(memory.bytes(), &terms);
     store_.check();
     if (below_.phase() != Phase::pooling) return;
     if (!pooled) throw InputError(describe(pooled.fault()));
-    summary_ = written_by([&](ByteWriter& writer) { encode(writer, *pooled); });
+    const SummaryView summary = terms.complete(*pooled);
+    summary_ = written_by([&](ByteWriter& writer) { encode(writer, summary); });
     rows_ = pooled->rows;
     above_.describe(summary_);
 }

@@ -10,6 +10,8 @@
 #include <fedling/spec/limits.hpp>
 #include <fedling/support/text.hpp>
 
+#include "runtime/term_pool.hpp"
+
 namespace fedling {
 namespace {
 
@@ -29,6 +31,11 @@ std::vector<T> copy_of(const PackedArray<T>& array) {
 template <typename T>
 PackedArray<T> packed(const std::vector<T>& values) {
     return PackedArray<T>(std::span(values));
+}
+
+Terms terms_in(Bytes bytes) {
+    if (auto terms = parse_terms(bytes)) return *std::move(terms);
+    throw InputError({.cause = "the federation's list of words or categories is damaged"});
 }
 
 /// Encodes a summary or a schema, with the names that `names` has for its layout.
@@ -82,11 +89,19 @@ std::vector<std::byte> encode_summary(const Split& rows, Shape input, bool with_
                                std::back_inserter(summary.classes), class_precedes);
     }
     std::vector<Moments> moments = summary.feature_moments;
+    if (with_moments && data.words() != nullptr) moments.resize(input.values());
     moments.insert(moments.end(), summary.target_moments.begin(), summary.target_moments.end());
+    Terms terms{.categories = summary.categories};
+    if (data.words() != nullptr) {
+        terms.words = words_to_share(std::move(summary.words), data.words()->rules);
+        summary.features = input.values();
+    }
+    const std::vector<std::byte> encoded_terms = encode_terms(terms);
     const SummaryView view{
         .rows = summary.rows,
-        .layout = {.features = data.feature_count(), .targets = data.table().target_count},
-        .moments = packed(moments)};
+        .layout = {.features = summary.features, .targets = data.table().target_count},
+        .moments = packed(moments),
+        .terms = encoded_terms};
     return encode_named(view, summary, summary.file);
 }
 
@@ -94,30 +109,50 @@ DataSummary decode_summary(const SummaryView& summary) {
     const RowLayout& layout = summary.layout;
     const std::vector<Moments> moments = copy_of(summary.moments);
     const auto first_target = moments.begin() + (moments.empty() ? 0 : layout.features);
+    Terms terms = terms_in(summary.terms);
     return {.file = "the workers' data",
             .rows = summary.rows,
             .columns = copy_of(layout.columns),
             .targets = copy_of(layout.target_columns),
             .classes = copy_of(layout.classes),
             .feature_moments = {moments.begin(), first_target},
-            .target_moments = {first_target, moments.end()}};
+            .target_moments = {first_target, moments.end()},
+            .features = layout.features,
+            .categories = std::move(terms.categories),
+            .words = std::move(terms.words)};
 }
 
-std::vector<std::byte> encode_schema(const Schema& schema, const RowLayout& layout) {
+std::vector<std::byte> encode_schema(Schema schema, const RowLayout& layout) {
+    Terms terms{.categories = schema.categories, .fills_missing = !schema.fills.empty()};
+    for (const std::string& word : schema.vocabulary) terms.words.push_back({word});
+    const std::vector<std::byte> encoded_terms = encode_terms(terms);
+    // Summaries are matched against this layout, so it leaves out the inputs of categories.
+    const auto cut = [&](auto& list) {
+        list.resize(std::min<std::size_t>(list.size(), layout.features));
+    };
+    cut(schema.columns);
+    cut(schema.feature_scalings);
+    cut(schema.fills);
     const SchemaView view{.layout = layout,
                           .feature_scalings = packed(schema.feature_scalings),
                           .target_scalings = packed(schema.target_scalings),
-                          .fills = packed(schema.fills)};
+                          .fills = packed(schema.fills),
+                          .terms = encoded_terms};
     return encode_named(view, schema, {});
 }
 
 Schema decode_schema(const SchemaView& schema) {
-    return {.columns = copy_of(schema.layout.columns),
-            .targets = copy_of(schema.layout.target_columns),
-            .classes = copy_of(schema.layout.classes),
-            .feature_scalings = copy_of(schema.feature_scalings),
-            .target_scalings = copy_of(schema.target_scalings),
-            .fills = copy_of(schema.fills)};
+    Terms terms = terms_in(schema.terms);
+    Schema result{.columns = copy_of(schema.layout.columns),
+                  .targets = copy_of(schema.layout.target_columns),
+                  .classes = copy_of(schema.layout.classes),
+                  .feature_scalings = copy_of(schema.feature_scalings),
+                  .target_scalings = copy_of(schema.target_scalings),
+                  .fills = copy_of(schema.fills),
+                  .categories = std::move(terms.categories)};
+    for (WordCount& entry : terms.words) result.vocabulary.push_back(std::move(entry.word));
+    add_category_inputs(result, schema.layout.features, terms.fills_missing);
+    return result;
 }
 
 }  // namespace fedling

@@ -40,7 +40,7 @@ private:
 [[nodiscard]] DataSummary decode_summary(const SummaryView& summary);
 
 /// `layout` gives the numbers of features and targets.
-[[nodiscard]] std::vector<std::byte> encode_schema(const Schema& schema, const RowLayout& layout);
+[[nodiscard]] std::vector<std::byte> encode_schema(Schema schema, const RowLayout& layout);
 [[nodiscard]] Schema decode_schema(const SchemaView& schema);
 
 }  // namespace fedling

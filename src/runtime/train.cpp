@@ -22,9 +22,9 @@ Plan plan_for(const Job& job) {
     return *plan;
 }
 
-const Split& with_rows(const Split& data) {
+Split with_rows(const Job& job, const Split& data) {
     if (data.train.empty()) throw InputError({.cause = "there are no rows to train on"});
-    return data;  // NOLINT(bugprone-return-const-ref-from-parameter)
+    return with_words(data, read_rules(job).text);
 }
 
 Schema schema_for(const Job& job, const Dataset& train) {
@@ -47,17 +47,17 @@ public:
              const Model* start = nullptr)
         : job_(job),
           start_(start),
-          data_(with_rows(data)),
+          data_(with_rows(job, data)),
           options_(options),
           plan_(plan_for(job)),
-          schema_(start != nullptr ? start->schema() : schema_for(job, data.train)),
-          samples_(data.train, schema_, job.model.input, plan_.outputs),
+          schema_(start != nullptr ? start->schema() : schema_for(job, data_.train)),
+          samples_(data_.train, schema_, job.model.input, plan_.outputs),
           parameters_(plan_.parameters),
           arena_(plan_.arena_bytes),
           pool_(options.threads) {
         check_targets(data.train, job.training.loss);
         if (!data.test.empty()) {
-            static_cast<void>(DatasetSource(data.test, schema_, job.model.input, plan_.outputs));
+            static_cast<void>(DatasetSource(data_.test, schema_, job.model.input, plan_.outputs));
         }
     }
 
@@ -142,7 +142,7 @@ private:
 
     const Job& job_;
     const Model* start_;
-    const Split& data_;
+    Split data_;
     const TrainOptions& options_;
     Plan plan_;
     Schema schema_;
@@ -169,7 +169,9 @@ TrainResult train(const Job& job, const Split& data, const TrainOptions& options
 TrainResult fine_tune(const Model& model, const Split& data, JobTraining training,
                       const TrainOptions& options) {
     training.loss = model.contents().loss;
-    const Job job{.model = model.contents().model, .training = training};
+    const Job job{.model = model.contents().model,
+                  .data = {.text = model.contents().reading.text},
+                  .training = training};
     return Training(job, data, options, &model).run();
 }
 

@@ -29,6 +29,9 @@ std::uint64_t digest_of(const Dataset& data) {
         data.read_features(row, features);
         result = digest(std::as_bytes(std::span(features)), result);
     }
+    for (const std::string& sentence : data.table().sentences) {
+        result = digest(bytes_of(sentence), result);
+    }
     return result;
 }
 

@@ -240,7 +240,9 @@ Model WorkerDriver::outcome() const {
         .data = {.target = reading.target,
                  .ignore = reading.ignore,
                  .missing = reading.missing,
-                 .csv = reading.csv},
+                 .csv = reading.csv,
+                 .text = reading.text,
+                 .image = reading.image},
         .training = {.loss = protocol_.job().training.loss}};
     return {job, decode_schema(protocol_.schema()), {parameters.begin(), parameters.end()}};
 }

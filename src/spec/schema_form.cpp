@@ -79,16 +79,19 @@ void decode(ByteReader& reader, LabelList& list) noexcept {
 
 void encode(ByteWriter& writer, const SummaryView& summary) noexcept {
     summary_fields(summary, WriteFields{writer});
+    writer.write_bytes(summary.terms);
 }
 
 void encode(ByteWriter& writer, const SchemaView& schema) noexcept {
     schema_fields(schema, WriteFields{writer});
+    writer.write_bytes(schema.terms);
 }
 
 std::optional<SummaryView> parse_summary(Bytes bytes) noexcept {
     ByteReader reader(bytes);
     SummaryView summary;
     summary_fields(summary, ReadFields{reader});
+    summary.terms = reader.rest();
     const RowLayout& layout = summary.layout;
     if (!reader.ok() || summary.rows == 0 || summary.rows > limits::rows || !consistent(layout) ||
         !none_or(layout.features + layout.targets, summary.moments)) {
@@ -104,6 +107,7 @@ std::optional<SchemaView> parse_schema(Bytes bytes) noexcept {
     ByteReader reader(bytes);
     SchemaView schema;
     schema_fields(schema, ReadFields{reader});
+    schema.terms = reader.rest();
     const RowLayout& layout = schema.layout;
     const auto covers = [](std::uint32_t columns, const PackedArray<Scaling>& scalings) {
         return scalings.size() == 1 || none_or(columns, scalings);

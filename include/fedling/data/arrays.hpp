@@ -24,4 +24,8 @@ namespace fedling {
 [[nodiscard]] Dataset make_dataset(std::size_t rows, std::vector<float> features,
                                    std::vector<float> targets);
 
+/// Sentences in UTF-8, for a job with `data.text`: to classify or, with no labels, to predict for.
+[[nodiscard]] Dataset make_text_dataset(std::vector<std::string> sentences,
+                                        const std::vector<std::string>& labels = {});
+
 }  // namespace fedling

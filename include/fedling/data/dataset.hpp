@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include <fedling/data/text.hpp>
 #include <fedling/support/error.hpp>
 
 namespace fedling {
@@ -45,6 +47,10 @@ struct Table {
     /// Each row's line in a text file, or its place from 1 in an array. May be empty.
     std::vector<std::uint32_t> lines;
     std::vector<std::string> notes;  ///< What the reader left out, for the user to see.
+
+    /// Features that are names, each of which becomes an input. An empty name is a missing value.
+    std::vector<Categories> categories;
+    std::vector<std::string> sentences;  ///< In UTF-8. A table that has them has no other features.
 };
 
 /// Some rows of a table. Copies and subsets share the table, which never changes.
@@ -76,6 +82,11 @@ public:
     /// Only if `has_labels()`.
     [[nodiscard]] const std::string& label(std::uint32_t row) const noexcept;
 
+    /// The table's sentences as words. Null until `with_words`, which readers and models call.
+    [[nodiscard]] const Words* words() const noexcept { return words_.get(); }
+    /// The same rows, with any sentences split by `rules`, if there are rules.
+    [[nodiscard]] Dataset with_words(const std::optional<TextRules>& rules) const;
+
     /// The given rows, in that order. Throws InputError if one is past the end.
     [[nodiscard]] Dataset subset(std::vector<std::uint32_t> rows) const;
 
@@ -91,6 +102,7 @@ public:
 private:
     std::shared_ptr<const Table> table_;
     std::shared_ptr<const std::vector<std::uint32_t>> rows_;  // Null for all of them.
+    std::shared_ptr<const Words> words_;
     std::uint32_t feature_count_ = 0;
 };
 

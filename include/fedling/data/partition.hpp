@@ -41,6 +41,9 @@ struct Split {
 /// The notes of both parts, each once.
 [[nodiscard]] std::vector<std::string> notes_of(const Split& data);
 
+/// `Dataset::with_words` for both parts.
+[[nodiscard]] Split with_words(const Split& data, const std::optional<TextRules>& rules);
+
 /// Tests on the last `fraction` of the rows of each file.
 [[nodiscard]] Split split_last(const Dataset& data, double fraction);
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include <fedling/data/dataset.hpp>
+#include <fedling/spec/architecture.hpp>
+#include <fedling/spec/image.hpp>
 #include <fedling/support/text.hpp>
 
 namespace fedling {
@@ -36,6 +38,25 @@ struct CsvFormat {
 /// Throws InputError, which names `file`, for marks that no CSV file can have.
 void validate(const CsvFormat& format, const std::string& file);
 
+/// A column of names, each of which becomes an input that is 0 or 1.
+struct CategoryColumn {
+    std::string column;
+    std::vector<std::string> values;  ///< In a job, empty for those of the data.
+
+    bool operator==(const CategoryColumn&) const = default;
+};
+
+/// A job's `data.image` (see docs/images.md).
+struct ImageRules {
+    /// Height, width and 1 or 3 channels. By default, the model's input.
+    std::optional<Shape> shape;
+    Fit fit = Fit::stretch;
+    Extent frame{120, 160};  ///< The size of raw RGB565 frames, and their byte order.
+    ByteOrder byte_order = ByteOrder::big;
+
+    bool operator==(const ImageRules&) const = default;
+};
+
 /// What a file is read for.
 enum class Purpose : std::uint8_t {
     training,
@@ -57,6 +78,10 @@ struct ReadRules {
     /// The model's inputs, if known. It tells whether a file without names holds targets too.
     std::uint32_t inputs = 0;
     Purpose purpose = Purpose::training;
+    std::vector<CategoryColumn> categories;
+    std::optional<TextRules> text;
+    std::optional<ImageRules> image;
+    Shape input;  ///< The model's, if known. Images are resized to it.
 
     bool operator==(const ReadRules&) const = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,9 +27,19 @@ struct Schema {
     std::vector<Scaling> target_scalings;
     /// For `Missing::mean`, the raw value that stands in for each feature. Otherwise empty.
     std::vector<float> fills;
+    /// Their values are the model's last inputs, which the lists above cover too.
+    std::vector<CategoryColumn> categories;
+    /// For text, the words whose indices are 1, 2 and so on. 0 pads.
+    std::vector<std::string> vocabulary;
 
     bool operator==(const Schema&) const = default;
 };
+
+/// One for each value of each column.
+[[nodiscard]] std::uint32_t category_inputs(std::span<const CategoryColumn> categories) noexcept;
+
+/// Extends the lists of a schema, which cover so many numeric features, over its categories.
+void add_category_inputs(Schema& schema, std::uint32_t features, bool fills_missing);
 
 /// The classes that so many outputs tell apart: one each, or two for a single output.
 [[nodiscard]] constexpr std::uint32_t class_count(std::uint32_t outputs) noexcept {
@@ -48,6 +59,9 @@ struct DataSummary {
     std::vector<std::string> classes;      ///< Those present, in `class_precedes` order.
     std::vector<Moments> feature_moments;  ///< Missing values are not counted.
     std::vector<Moments> target_moments;
+    std::uint32_t features = 0;  ///< The numeric ones.
+    std::vector<CategoryColumn> categories;
+    std::vector<WordCount> words;
 };
 
 /// The moments take a pass over every value, so they are left empty unless asked for.
@@ -62,6 +76,11 @@ struct SchemaRules {
     bool standardize_targets = false;
     bool fill_missing = false;
     float divide_by = 1;
+    std::uint32_t inputs = 0;  ///< The model's, if known.
+    std::vector<CategoryColumn> categories;
+    std::optional<TextRules> text;
+    /// That of the model which a job starts from, whose layers expect their inputs as before.
+    std::optional<Schema> inherited;
 
     [[nodiscard]] bool needs_moments() const noexcept {
         return standardize_features || standardize_targets || fill_missing;
@@ -95,8 +114,14 @@ private:
     [[nodiscard]] std::span<const float> read_features(std::uint32_t table_row,
                                                        std::span<float> scratch) const noexcept;
 
+    [[nodiscard]] std::span<const float> read_inputs(std::uint32_t table_row,
+                                                     std::span<float> scratch) const noexcept;
+
     Dataset data_;
     std::uint32_t inputs_ = 0;
+    std::uint32_t features_ = 0;  // The inputs that are neither words nor categories.
+    std::vector<std::uint32_t> index_of_word_;
+    std::vector<std::vector<std::uint32_t>> input_of_category_;
     std::vector<std::uint32_t> feature_order_;  // Empty if the table's order is right.
     std::vector<Scaling> feature_scalings_;
     bool is_raw_ = false;  // The table's floats need no change.

@@ -17,6 +17,8 @@
 
 namespace fedling {
 
+class TermSink;
+
 /// A job that `measure` and `check` have accepted. What it refers to must outlive the leader.
 struct LeaderConfig {
     std::uint64_t seed = 0;
@@ -149,7 +151,8 @@ public:
     /// Pools the summaries in name order, into `memory`, which is aligned for a double. Workers
     /// whose columns differ from most others' are refused, which may take the leader back to
     /// `gathering`. Fails with `too_many_classes`, or if the store does.
-    [[nodiscard]] Result<SummaryView, message::Goodbye> pool(MutableBytes memory) noexcept;
+    [[nodiscard]] Result<SummaryView, message::Goodbye> pool(MutableBytes memory,
+                                                             TermSink* terms = nullptr) noexcept;
     /// To resume from a checkpoint, call this for each of its workers, and then `begin`.
     void restore(std::string_view name, std::uint32_t rows, bool lapsed,
                  std::uint32_t counted_in) noexcept;

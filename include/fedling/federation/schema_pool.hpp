@@ -18,6 +18,16 @@ namespace fedling {
 /// Equal for layouts with the same column names, in whatever order; 0 if they have none.
 [[nodiscard]] std::uint64_t columns_key(const RowLayout& layout) noexcept;
 
+/// Pools `SummaryView::terms`, which takes a heap.
+class TermSink {
+public:
+    /// Returns false, and takes nothing, if they are damaged.
+    [[nodiscard]] virtual bool add(Bytes terms) noexcept = 0;
+
+protected:
+    ~TermSink() = default;
+};
+
 /// Pools workers' summaries into one: the union of their classes, and their merged moments.
 class SchemaPool {
 public:

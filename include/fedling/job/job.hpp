@@ -60,6 +60,9 @@ struct JobData {
     float divide_by = 1;
     Missing missing = Missing::error;
     CsvFormat csv;  ///< In a job file, its members are keys of "data".
+    std::vector<CategoryColumn> categories;
+    std::optional<TextRules> text;
+    std::optional<ImageRules> image;
 
     bool operator==(const JobData&) const = default;
 };
@@ -112,6 +115,18 @@ struct JobFederation {
     bool operator==(const JobFederation&) const = default;
 };
 
+/// The trained model that a job starts from (see docs/transfer.md).
+struct JobBase {
+    std::filesystem::path file;
+    std::uint32_t drop = 0;               ///< Layers to take off its end.
+    std::optional<std::uint32_t> freeze;  ///< Layers to freeze, from its start. By default, all.
+
+    // What `start_from` takes from the file.
+    std::uint32_t layers = 0;  ///< Those that are kept, and are now the first of `Job::model`.
+    std::vector<float> parameters;
+    Schema schema;
+};
+
 struct Job {
     std::uint64_t seed = 1;
     JobModel model;
@@ -121,6 +136,7 @@ struct Job {
     JobChannel channel;
     JobEnergy energy;
     std::string source;  ///< The file that it came from, for messages.
+    std::optional<JobBase> base;
 };
 
 /// How the job's workers train.

@@ -108,6 +108,9 @@ void decode(ByteReader& reader, LabelList& list) noexcept;
 
 /// The part of a summary or a schema that says what is in a row.
 struct RowLayout {
+    /// What a leader expects while categories, whose number it has yet to learn, fill its input.
+    static constexpr std::uint32_t any_features = UINT32_MAX;
+
     std::uint32_t features = 0;
     std::uint32_t targets = 0;  ///< Regression targets; 0 in classification.
     LabelList columns;          ///< A name for each feature, or none.
@@ -121,6 +124,7 @@ struct SummaryView {
     RowLayout layout;
     /// For each feature and then each target, if the job asks for them.
     PackedArray<Moments> moments;
+    Bytes terms;  ///< Its words and categories, which only hosted ends read.
 };
 
 /// What every worker of a federation uses to turn its rows into samples. Its columns and classes
@@ -131,6 +135,7 @@ struct SchemaView {
     PackedArray<Scaling> feature_scalings;
     PackedArray<Scaling> target_scalings;
     PackedArray<float> fills;  ///< What stands in for each missing feature, or nothing.
+    Bytes terms;               ///< As in `SummaryView`.
 };
 
 void encode(ByteWriter& writer, const SummaryView& summary) noexcept;
