@@ -62,7 +62,7 @@ std::string csv_of(const Cell& cell) {
 
 }  // namespace
 
-std::string Table::csv() const {
+std::string Sheet::csv() const {
     std::string text;
     const auto add_line = [&text](const auto& cells, const auto& spell) {
         for (std::size_t index = 0; index < cells.size(); ++index) {
@@ -100,7 +100,7 @@ Page& Page::add(const std::vector<Figure>& figures) {
     return *this;
 }
 
-Page& Page::add(const Table& table) {
+Page& Page::add(const Sheet& table) {
     std::vector<Record> columns;
     columns.reserve(table.columns.size());
     for (const Quantity& column : table.columns) columns.push_back(record_of(column));

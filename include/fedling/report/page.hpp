@@ -17,7 +17,7 @@
 ///     Page page("Codecs", "KMNIST, 10 workers");
 ///     page.add(Chart{.title = "Accuracy", .x = {"Round", Unit::count}, .y = {"", Unit::share},
 ///                    .series = {{.name = "int8", .x = {1, 2}, .y = {0.81, 0.86}}}});
-///     page.add(Table{.title = "Totals", .columns = {{"Codec"}, {"Sent", Unit::bytes}},
+///     page.add(Sheet{.title = "Totals", .columns = {{"Codec"}, {"Sent", Unit::bytes}},
 ///                    .rows = {{"int8", 41'000}, {"float32", 164'000}}});
 ///     page.save(out / "report.html");
 namespace fedling {
@@ -56,8 +56,8 @@ struct Figure {
     std::string note;
 };
 
-/// The reader can sort it by any column. A long one opens with its first rows.
-struct Table {
+/// A table, which the reader can sort by any column. A long one opens with its first rows.
+struct Sheet {
     std::string title;
     std::string note;
     std::vector<Quantity> columns;
@@ -107,7 +107,7 @@ public:
     Page& add_heading(std::string_view text);
     Page& add_text(std::string_view text);
     Page& add(const std::vector<Figure>& figures);
-    Page& add(const Table& table);
+    Page& add(const Sheet& table);
     Page& add(const Chart& chart);
     Page& add(const Matrix& matrix);
 
