@@ -16,12 +16,14 @@
 #include <fedling/lab/classroom.hpp>
 #include <fedling/lab/simulate.hpp>
 #include <fedling/report/page.hpp>
+#include <fedling/report/run_report.hpp>
 #include <fedling/report/web_server.hpp>
 #include <fedling/runtime/eigen.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/key.hpp>
 #include <fedling/runtime/leader.hpp>
+#include <fedling/runtime/mistakes.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/runtime/network.hpp>
 #include <fedling/runtime/relay.hpp>

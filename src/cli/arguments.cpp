@@ -98,6 +98,10 @@ void add_finetune(CLI::App& program) {
                    "Test on this share of the rows, the last, before and after")
         ->type_name("SHARE")
         ->check(CLI::Range(0.0, 0.99).description(""));
+    app.add_option("--validation-fraction", command.validation_fraction,
+                   "Validate on this share of the rest, the last, as early stopping needs")
+        ->type_name("SHARE")
+        ->check(CLI::Range(0.0, 0.99).description(""));
     add_overrides(app, command.overrides,
                   "Set a key of training, or say how the data file differs");
     add_run(app, command.run);
@@ -116,6 +120,12 @@ void add_link(CLI::App& app, LinkArguments& link, const char* key_description) {
     app.add_option("--key", link.key, key_description)->type_name("FILE");
 }
 
+void add_web(CLI::App& app, std::optional<std::uint16_t>& port) {
+    app.add_option("--web", port, "Serve a live page on 127.0.0.1; 0 takes any free port")
+        ->type_name("PORT")
+        ->check(CLI::Range(0, 65535).description(""));
+}
+
 void add_simulate(CLI::App& program) {
     const auto [app, command] = add_command<SimulateCommand>(
         program, "simulate", "Run a federation's leader and workers in one process", R"(
@@ -123,6 +133,7 @@ void add_simulate(CLI::App& program) {
   fedling simulate digits.json --out runs/skewed --set federation.partition=dirichlet)");
     add_job(app, command.job);
     add_run(app, command.run);
+    add_web(app, command.web_port);
 }
 
 void add_leader(CLI::App& program) {
@@ -137,6 +148,7 @@ With --data the leader trains too, and counts as one of federation.workers.)");
     add_run(app, command.run);
     add_link(app, command.link, "The fleet's key; needed but for loopback and serial");
     add_data(app, command.data);
+    add_web(app, command.web_port);
 }
 
 void add_worker(CLI::App& program) {
@@ -186,6 +198,19 @@ The leader's federation.workers counts each relay as one.)");
     add_urls(app, "--connect-below", command.below.connect, "Dial workers");
     app.add_option("--fleet-key", command.below.key, "The key of this relay's own fleet")
         ->type_name("FILE");
+}
+
+void add_report(CLI::App& program) {
+    const auto [app, command] =
+        add_command<ReportCommand>(program, "report", "Overlay several runs on one page", R"(
+  fedling report runs/adam runs/sgd
+  fedling report runs/* --out comparison.html)");
+    app.add_option("DIR", command.runs, "The directories of runs, finished or not")
+        ->type_name("")
+        ->required();
+    app.add_option("--out", command.out, "The page to write; by default report.html")
+        ->type_name("FILE");
+    app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
 }
 
 void add_evaluate(CLI::App& program) {
@@ -340,6 +365,7 @@ void dispatch(int argc, const char* const* argv) {
     add_worker(program);
     add_relay(program);
     add_finetune(program);
+    add_report(program);
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);

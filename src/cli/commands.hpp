@@ -39,6 +39,7 @@ struct FinetuneCommand {
     std::string model;
     DataArguments data;
     double test_fraction = 0;
+    double validation_fraction = 0;
     std::vector<std::string> overrides;
     RunArguments run;
 };
@@ -54,6 +55,7 @@ struct LinkArguments {
 struct SimulateCommand {
     JobArguments job;
     RunArguments run;
+    std::optional<std::uint16_t> web_port;
 };
 void run(const SimulateCommand& command);
 
@@ -62,6 +64,7 @@ struct LeaderCommand {
     RunArguments run;
     LinkArguments link;
     DataArguments data;
+    std::optional<std::uint16_t> web_port;
 };
 void run(const LeaderCommand& command);
 
@@ -86,6 +89,32 @@ struct RelayCommand {
     std::string name;
 };
 void run(const RelayCommand& command);
+
+struct ReportCommand {
+    std::vector<std::string> runs;
+    std::string out = "report.html";
+    bool overwrite = false;
+};
+void run(const ReportCommand& command);
+
+struct SweepCommand {
+    JobArguments job;
+    RunArguments run;
+    std::vector<std::string> vary;
+    std::uint32_t repeats = 1;
+    std::string with;
+};
+void run(const SweepCommand& command);
+
+struct InitCommand {
+    DataArguments data;
+    std::string target;
+    std::string task;
+    std::vector<std::string> overrides;
+    std::string out;
+    bool overwrite = false;
+};
+void run(const InitCommand& command);
 
 struct EvaluateCommand {
     std::string model;

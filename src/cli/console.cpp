@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/report/run_history.hpp>
 #include <fedling/support/text.hpp>
 
 namespace fedling::cli {
@@ -65,8 +66,13 @@ std::string describe(const HeldOutScores& scores) {
     return fmt::format("{} (worst {:.4f}, at {})", text, worst.score.loss, in_quotes(worst.worker));
 }
 
-void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory) {
-    if (test) print_result(describe(*test) + " on " + counted(test->examples, "row"));
+void print_outcome(const TrainResult& result, const std::filesystem::path& directory) {
+    const auto print_score = [](const std::optional<Evaluation>& score, std::string_view rows) {
+        if (score) print_result(describe(*score, rows) + " on " + counted(score->examples, "row"));
+    };
+    print_score(result.validation, "validation");
+    print_score(result.test, "test");
+    print_message("the report is " + (directory / report_file_name).string());
     print_result("saved " + (directory / model_file_name).string());
 }
 

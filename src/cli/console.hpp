@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <fedling/runtime/model.hpp>
+#include <fedling/runtime/train.hpp>
 
 /// Results go to standard output, and all else to standard error. Each function takes one line,
 /// and makes it safe for a terminal.
@@ -22,8 +22,8 @@ void print_json(const Record& record);
 /// The score over all the workers, and the worker on whose rows the model does worst.
 [[nodiscard]] std::string describe(const HeldOutScores& scores);
 
-/// The last lines of a run: its score, if it has one, and where its model is.
-void print_outcome(const std::optional<Evaluation>& test, const std::filesystem::path& directory);
+/// The last lines of a run: its scores, if it has any, and where its model and its report are.
+void print_outcome(const TrainResult& result, const std::filesystem::path& directory);
 
 /// Such as "41.5 KiB".
 [[nodiscard]] std::string describe_bytes(std::uint64_t bytes);

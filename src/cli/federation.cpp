@@ -67,6 +67,7 @@ void print_scores(const HeldOutScores& scores) {
 
 std::string status_of(const RoundReport& report) {
     std::string status = fmt::format("loss {:.4f}", report.train_loss);
+    if (report.validation) status += ", " + describe(*report.validation, "validation");
     if (report.test) status += ", " + describe(*report.test);
     status += fmt::format(" ({} of {})", report.updates, counted(report.chosen, "worker"));
     if (report.held_out) status += "; before it, " + describe(*report.held_out);
@@ -104,12 +105,12 @@ public:
         print_result(line);
     }
 
-    void finish(const Job& job, const TrainResult& result, const std::string& out) {
+    void finish(const TrainResult& result, const std::string& out) {
         finish(fmt::format("trained {} in {}",
                            counted(result.model.parameters().size(), "parameter"),
-                           counted(job.federation.rounds, "round")));
+                           counted(result.steps, "round")));
         if (result.held_out) print_scores(*result.held_out);
-        print_outcome(result.test, out);
+        print_outcome(result, out);
     }
 
 private:
@@ -125,8 +126,9 @@ void run(const SimulateCommand& command) {
                                               .overwrite = command.run.overwrite,
                                               .threads = command.run.threads,
                                               .on_round = display.on_round(),
-                                              .log = display.log()});
-    display.finish(job, result, command.run.out);
+                                              .log = display.log(),
+                                              .web_port = command.web_port});
+    display.finish(result, command.run.out);
 }
 
 void run(const LeaderCommand& command) {
@@ -140,13 +142,14 @@ void run(const LeaderCommand& command) {
                           .threads = command.run.threads,
                           .stop_on_signal = true,
                           .on_round = display.on_round(),
-                          .log = display.log()};
+                          .log = display.log(),
+                          .web_port = command.web_port};
     if (!command.data.file.empty()) {
         options.data = read_dataset({command.data.file, command.data.labels}, read_rules(job));
     }
     const TransportRegistry transports = all_transports();
     const TrainResult result = Leader(job, transports, options).run();
-    display.finish(job, result, command.run.out);
+    display.finish(result, command.run.out);
 }
 
 void run(const WorkerCommand& command) {

@@ -22,6 +22,7 @@ void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& r
     std::optional<Progress> progress(std::in_place, "epoch", epochs);
     const auto on_epoch = [&progress](const EpochReport& report) {
         std::string status = fmt::format("loss {:.4f}", report.train_loss);
+        if (report.validation) status += ", " + describe(*report.validation, "validation");
         if (report.test) status += ", " + describe(*report.test);
         progress->finish_step(report.epoch, status);
     };
@@ -35,7 +36,11 @@ void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& r
     print_result(fmt::format("trained {} on {}",
                              counted(result.model.parameters().size(), "parameter"),
                              counted(data.train.size(), "row")));
-    print_outcome(result.test, run.out);
+    if (result.best_epoch) {
+        print_result(fmt::format("kept epoch {} of {}, which had the best validation loss",
+                                 *result.best_epoch, result.steps));
+    }
+    print_outcome(result, run.out);
 }
 
 }  // namespace
@@ -76,12 +81,20 @@ void run(const FinetuneCommand& command) {
 
     const Dataset rows =
         model.read({command.data.file, command.data.labels}, Purpose::training, of_reading);
-    const Split data =
-        command.test_fraction > 0 ? split_last(rows, command.test_fraction) : Split{rows};
+    Split data = command.test_fraction > 0 ? split_last(rows, command.test_fraction) : Split{rows};
     if (command.test_fraction != 0 && data.test.empty()) {
         throw InputError({.place = "--test-fraction",
                           .cause = "leaves no rows to test on",
                           .fix = "use a larger share, such as 0.2"});
+    }
+    if (command.validation_fraction > 0) {
+        const Split rest = split_last(data.train, command.validation_fraction);
+        data = {rest.train, data.test, rest.test};
+    }
+    if (training.early_stopping.patience > 0 && data.validation.empty()) {
+        throw InputError({.place = "training.early_stopping",
+                          .cause = "has no validation rows to watch",
+                          .fix = "add --validation-fraction 0.2"});
     }
     print_notes(notes_of(data));
     if (!data.test.empty()) print_message("before: " + describe(model.evaluate(data.test)));

@@ -198,14 +198,17 @@ std::vector<Dataset> partition(const Dataset& data, const Partition& how, std::u
 
 std::vector<std::string> notes_of(const Split& data) {
     std::vector<std::string> notes = data.train.notes();
-    for (const std::string& note : data.test.notes()) {
-        if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    for (const Dataset* part : {&data.test, &data.validation}) {
+        for (const std::string& note : part->notes()) {
+            if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+        }
     }
     return notes;
 }
 
 Split with_words(const Split& data, const std::optional<TextRules>& rules) {
-    return {data.train.with_words(rules), data.test.with_words(rules)};
+    return {data.train.with_words(rules), data.test.with_words(rules),
+            data.validation.with_words(rules)};
 }
 
 Split split_last(const Dataset& data, double fraction) {
@@ -236,9 +239,35 @@ Split split_random(const Dataset& data, double fraction, std::uint64_t seed) {
     return {data.subset(std::move(train)), data.subset(std::move(test))};
 }
 
+Split split_stratified(const Dataset& data, double fraction) {
+    if (std::isnan(fraction) || fraction < 0 || fraction >= 1) {
+        throw InputError({"", "random_fraction", "must be from 0 to below 1", "try 0.2"});
+    }
+    std::vector<bool> is_test(data.size());
+    for (const Rows& file : rows_by_origin(data)) {
+        // Each file starts afresh, so that a worker with only that file makes the same choice.
+        Random random(derive_seed(0, "stratified"));
+        std::vector<Rows> classes = data.has_labels()
+                                        ? rows_by_name(data.subset(file), data.table().labels)
+                                        : std::vector<Rows>{shuffled(file.size(), random)};
+        double owed = 0;
+        for (Rows& rows : classes) {
+            shuffle(rows, random);
+            owed += fraction * static_cast<double>(rows.size());
+            const long count = std::min(std::lround(owed), static_cast<long>(rows.size()) - 1);
+            for (long index = 0; index < count; ++index, --owed) is_test[file[rows[index]]] = true;
+        }
+    }
+    Rows train;
+    Rows test;
+    for (std::uint32_t row = 0; row < data.size(); ++row)
+        (is_test[row] ? test : train).push_back(row);
+    return {data.subset(std::move(train)), data.subset(std::move(test))};
+}
+
 Split split_by_column(const Dataset& data, const std::string& column,
-                      const std::vector<std::string>& values) {
-    const Categories& group = group_named(data, column, "data.test");
+                      const std::vector<std::string>& values, const char* key) {
+    const Categories& group = group_named(data, column, key);
     std::set<std::string> wanted;
     for (const std::string& value : values) wanted.insert(canonical_label(value));
     Rows train;

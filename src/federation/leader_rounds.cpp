@@ -59,6 +59,23 @@ std::uint32_t LeaderProtocol::present() const noexcept {
         workers.begin(), workers.end(), [&](WorkerId worker) { return is_present(worker); }));
 }
 
+LeaderProtocol::Activity LeaderProtocol::activity_of(WorkerId worker) const noexcept {
+    const Member& member = roster_[worker];
+    if (!member.connection) return member.is_set_aside ? Activity::set_aside : Activity::away;
+    const WorkerConnection& peer = peers_[*member.connection];
+    if (peer.stage == Stage::describing) return Activity::joining;
+    if (phase_ != Phase::training && phase_ != Phase::farewell) return Activity::idle;
+    switch (round_.standing(worker)) {
+        case Round::Standing::working: break;
+        case Round::Standing::delivered:
+        case Round::Standing::folded: return Activity::done;
+        default: return Activity::idle;
+    }
+    if (peer.outbox.owes_model() || phase_ == Phase::farewell) return Activity::downloading;
+    const bool uploads = peer.incoming == Body::update || uploads_.is_waiting(worker);
+    return uploads ? Activity::uploading : Activity::training;
+}
+
 void LeaderProtocol::attempt_round() noexcept {
     std::uint32_t present = 0;
     std::uint32_t possible = 0;

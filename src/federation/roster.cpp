@@ -11,10 +11,16 @@ std::size_t Roster::place_of(std::string_view name) const noexcept {
     return std::partition_point(workers.begin(), workers.end(), precedes) - workers.begin();
 }
 
-std::optional<WorkerId> Roster::enter(std::string_view name) noexcept {
+std::optional<WorkerId> Roster::find(std::string_view name) const noexcept {
     const std::size_t place = place_of(name);
     if (place < size_ && members_[order_[place]].name.text() == name) return order_[place];
+    return std::nullopt;
+}
+
+std::optional<WorkerId> Roster::enter(std::string_view name) noexcept {
+    if (const auto known = find(name)) return known;
     if (size_ == capacity()) return std::nullopt;
+    const std::size_t place = place_of(name);
     const WorkerId worker = size_ == numbers_used_ ? numbers_used_++ : order_[size_];
     std::construct_at(&members_[worker], Member{.name = name});
     std::copy_backward(order_.data() + place, order_.data() + size_, order_.data() + size_ + 1);

@@ -18,9 +18,8 @@ struct Recipe {
     Loss loss = Loss::cross_entropy;
     std::uint32_t inputs = 0;
     ReadRules data;
-    std::string test_column;
-    std::vector<std::string> test_values;
-    double test_fraction = 0;
+    JobTest test;
+    JobTest validation;
     Partition partition;
     double held_out = 0;
     RelayRules relay;

@@ -31,6 +31,11 @@ Task task_of(const Job& job) {
     return classifies ? Task::classification : Task::regression;
 }
 
+/// A recipe names no file.
+JobTest slice_of(const JobTest& rows) {
+    return rows.is_slice() ? rows : JobTest{};
+}
+
 }  // namespace
 
 TrainingSettings JobTraining::settings() const noexcept {
@@ -68,6 +73,16 @@ TrainingSettings worker_settings(const Job& job) noexcept {
     if (job.federation.strategy == StrategyType::fedprox)
         settings.proximal = job.federation.proximal;
     return settings;
+}
+
+std::string describe(const JobModel& model) {
+    std::string text;
+    for (const Layer& layer : model.layers) {
+        text += (text.empty() ? "" : ", ") + std::string(name_of(layer.type));
+        if (layer.units > 0) text += ' ' + std::to_string(layer.units);
+    }
+    const auto sizes = measure(model.architecture());
+    return sizes ? text + "; " + counted(sizes->parameters, "parameter") : text;
 }
 
 Job load_job(const std::filesystem::path& path, const std::vector<std::string>& overrides) {
@@ -120,9 +135,8 @@ Recipe recipe_of(const Job& job) {
                  .categories = data.categories,
                  .text = text,
                  .image = data.image},
-        .test_column = data.test.column,
-        .test_values = data.test.values,
-        .test_fraction = data.test.last_fraction,
+        .test = slice_of(data.test),
+        .validation = slice_of(data.validation),
         .partition = job.federation.partition,
         .held_out = job.federation.held_out,
         .relay = {job.federation.strategy, job.federation.weighting, job.federation.quorum,
@@ -136,10 +150,12 @@ ReadRules read_rules(const Recipe& recipe) {
     rules.task = recipe.task;
     rules.inputs = rules.text || !rules.categories.empty() ? 0 : recipe.inputs;
     rules.input = recipe.input.value_or(recipe.inputs);
-    if (!recipe.test_column.empty()) rules.groups.push_back(recipe.test_column);
-    if (recipe.partition.type == PartitionType::column &&
-        recipe.partition.name != recipe.test_column) {
-        rules.groups.push_back(recipe.partition.name);
+    const bool is_by_column = recipe.partition.type == PartitionType::column;
+    for (const std::string& column : {recipe.test.column, recipe.validation.column,
+                                      is_by_column ? recipe.partition.name : ""}) {
+        if (!column.empty() && std::ranges::count(rules.groups, column) == 0) {
+            rules.groups.push_back(column);
+        }
     }
     return rules;
 }

@@ -15,28 +15,38 @@ namespace {
 
 constexpr std::size_t largest_recipe_bytes = std::size_t{4} << 20;
 
-Split cut_test_slice(const Recipe& recipe, const Dataset& data) {
-    if (recipe.task == Task::regression) check_targets(data, recipe.loss);
-    if (!recipe.test_column.empty()) {
-        return split_by_column(data, recipe.test_column, recipe.test_values);
-    }
-    if (recipe.test_fraction != 0) return split_last(data, recipe.test_fraction);
+Split cut_slice(const JobTest& slice, const char* key, const Dataset& data) {
+    if (!slice.column.empty()) return split_by_column(data, slice.column, slice.values, key);
+    if (slice.last_fraction != 0) return split_last(data, slice.last_fraction);
+    if (slice.random_fraction != 0) return split_stratified(data, slice.random_fraction);
     return {data, {}};
 }
 
-void require_training_rows(const Dataset& train, const Dataset& all) {
-    if (!train.empty()) return;
-    throw InputError({all.file(), "", "has no rows left to train on outside the test set",
-                      "choose fewer rows in data.test"});
+Split cut_slices(const Recipe& recipe, const Dataset& data) {
+    if (recipe.task == Task::regression) check_targets(data, recipe.loss);
+    const Split tested = cut_slice(recipe.test, "data.test", data);
+    const Split validated = cut_slice(recipe.validation, "data.validation", tested.train);
+    return {validated.train, tested.test, validated.test};
 }
 
-/// Cuts out a job's own test slice, which unlike a worker's must not be empty.
-Split cut_test_slice(const Job& job, const Dataset& data) {
-    Split split = cut_test_slice(recipe_of(job), data);
-    if (job.data.test.is_slice() && split.test.empty()) {
-        throw InputError({data.file(), "", "has none of the rows that data.test asks for",
-                          "check its values, or raise its last_fraction"});
-    }
+void require_training_rows(const Split& split, const Dataset& all) {
+    if (!split.train.empty()) return;
+    const std::string set = split.validation.empty() ? "test" : "validation";
+    throw InputError({all.file(), "", "has no rows left to train on outside the " + set + " set",
+                      "choose fewer rows in data." + set});
+}
+
+/// Cuts out a job's own slices, which unlike a worker's must not be empty.
+Split cut_slices(const Job& job, const Dataset& data) {
+    Split split = cut_slices(recipe_of(job), data);
+    const auto require_rows = [&](const JobTest& slice, const Dataset& rows, const char* key) {
+        if (!slice.is_slice() || !rows.empty()) return;
+        throw InputError({data.file(), "",
+                          fmt::format("has none of the rows that {} asks for", key),
+                          slice.column.empty() ? "raise its fraction" : "check its values"});
+    };
+    require_rows(job.data.test, split.test, "data.test");
+    require_rows(job.data.validation, split.validation, "data.validation");
     return split;
 }
 
@@ -53,10 +63,17 @@ Dataset read_training_files(const Job& job) {
     return concatenate(parts);
 }
 
-Dataset read_test_file(const Job& job) {
+/// Adds the sets that have files of their own.
+Split with_scoring_files(const Job& job, Split split) {
     ReadRules rules = read_rules(job);
+    const JobTest& validation = job.data.validation;
+    if (!validation.file.empty()) {
+        split.validation = read_dataset({validation.file, validation.labels}, rules);
+    }
     rules.purpose = Purpose::testing;
-    return read_dataset({job.data.test.file, job.data.test.labels}, rules);
+    const JobTest& test = job.data.test;
+    if (!test.file.empty()) split.test = read_dataset({test.file, test.labels}, rules);
+    return split;
 }
 
 Recipe parse_recipe(std::string_view text) {
@@ -75,11 +92,12 @@ Recipe parse_recipe(std::string_view text) {
 Split select_rows(Recipe recipe, const Dataset& data, std::optional<Shard> shard) {
     // A device's own file may lack the column that tells apart the devices in a pooled one.
     const auto& groups = data.table().groups;
-    if (!shard && std::ranges::count(groups, recipe.test_column, &Categories::column) == 0) {
-        recipe.test_column.clear();
+    for (std::string* column : {&recipe.test.column, &recipe.validation.column}) {
+        if (!shard && std::ranges::count(groups, *column, &Categories::column) == 0)
+            column->clear();
     }
-    Split split = cut_test_slice(recipe, data);
-    require_training_rows(split.train, data);
+    Split split = cut_slices(recipe, data);
+    require_training_rows(split, data);
     if (!shard || recipe.partition.type == PartitionType::files) return split;
     if (shard->index >= shard->count) {
         throw InputError(
@@ -114,24 +132,29 @@ Split load_data(const Job& job) {
 Split load_data(const Job& job, const Dataset& data) {
     validate(job);
     check_shape(data, job.model.input);
-    Split split = cut_test_slice(job, data.with_words(read_rules(job).text));
-    require_training_rows(split.train, data);
-    if (!job.data.test.file.empty()) split.test = read_test_file(job);
-    return split;
+    Split split = cut_slices(job, data.with_words(read_rules(job).text));
+    require_training_rows(split, data);
+    return with_scoring_files(job, split);
 }
 
-Dataset load_test_set(const Job& job) {
+Split load_scoring_sets(const Job& job) {
     validate(job);
-    if (!job.data.test.file.empty()) return read_test_file(job);
     const auto is_here = [](const DataFile& source) {
         std::error_code ignored;
         return std::filesystem::exists(source.file, ignored) &&
                (source.labels.empty() || std::filesystem::exists(source.labels, ignored));
     };
     const auto& files = job.data.train;
-    if (!job.data.test.is_slice() || files.empty() || !std::ranges::all_of(files, is_here))
-        return {};
-    return cut_test_slice(job, read_training_files(job)).test;
+    Split split;
+    if ((job.data.test.is_slice() || job.data.validation.is_slice()) && !files.empty() &&
+        std::ranges::all_of(files, is_here)) {
+        split = cut_slices(job, read_training_files(job));
+    }
+    return with_scoring_files(job, {{}, split.test, split.validation});
+}
+
+Dataset load_test_set(const Job& job) {
+    return load_scoring_sets(job).test;
 }
 
 std::vector<Dataset> partition(const Job& job, const Dataset& train) {

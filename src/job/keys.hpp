@@ -122,6 +122,7 @@ void fields(auto& visit, Is<JobTest> auto& test) {
     visit("column", test.column);
     visit("values", test.values);
     visit("last_fraction", test.last_fraction);
+    visit("random_fraction", test.random_fraction);
 }
 
 void fields(auto& visit, Is<CategoryColumn> auto& category) {
@@ -172,6 +173,7 @@ void fields(auto& visit, Is<ReadRules> auto& rules) {
 void fields(auto& visit, Is<JobData> auto& data) {
     visit("train", data.train);
     visit("test", data.test);
+    visit("validation", data.validation);
     visit("classes", data.classes);
     visit("standardize", data.standardize);
     visit("divide_by", data.divide_by);
@@ -186,6 +188,11 @@ void fields(auto& visit, Is<Schedule> auto& schedule) {
     visit("warmup", schedule.warmup);
 }
 
+void fields(auto& visit, Is<EarlyStopping> auto& rule) {
+    visit.required("patience", rule.patience);
+    visit("min_delta", rule.min_delta);
+}
+
 void fields(auto& visit, Is<JobTraining> auto& training) {
     visit("loss", training.loss);
     visit("optimizer", training.optimizer);
@@ -198,6 +205,7 @@ void fields(auto& visit, Is<JobTraining> auto& training) {
     visit("beta2", training.beta2);
     visit("epsilon", training.epsilon);
     visit("schedule", training.schedule);
+    visit("early_stopping", training.early_stopping);
 }
 
 /// All keys go with any type, so that `--set federation.partition.type=iid` works on any job.
@@ -276,9 +284,8 @@ void fields(auto& visit, Is<Recipe> auto& recipe) {
     visit("loss", recipe.loss);
     visit.required("inputs", recipe.inputs);
     visit("data", recipe.data);
-    visit("test_column", recipe.test_column);
-    visit("test_values", recipe.test_values);
-    visit("test_fraction", recipe.test_fraction);
+    visit("test", recipe.test);
+    visit("validation", recipe.validation);
     visit("partition", recipe.partition);
     visit("held_out", recipe.held_out);
     visit("relay", recipe.relay);

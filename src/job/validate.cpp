@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -35,6 +37,7 @@ public:
         within("training.schedule.every", schedule.every, 1, most_passes);
         within("training.schedule.floor", schedule.floor, 0, 1);
         within("training.schedule.warmup", schedule.warmup, 0, most_passes);
+        within("training.early_stopping.min_delta", job_.training.early_stopping.min_delta, 0, 1e9);
     }
 
     void check_strategy() const {
@@ -50,18 +53,12 @@ public:
         for (const DataFile& source : job_.data.train) {
             require(!source.file.empty(), "data.train", "names no file", R"(add "file")");
         }
-        const JobTest& test = job_.data.test;
-        const int kinds = (test.file.empty() ? 0 : 1) + (test.column.empty() ? 0 : 1) +
-                          (test.last_fraction == 0 ? 0 : 1);
-        require(kinds <= 1, "data.test", "asks for more than one test set",
-                R"(keep one of "file", "column" and "last_fraction")");
-        require(test.labels.empty() || !test.file.empty(), "data.test", "has labels but no file",
-                R"(add "file")");
-        require(test.column.empty() == test.values.empty(), "data.test",
-                R"(needs "column" and "values" together)",
-                R"(write it as in {"column": "subject", "values": [2, 4]})");
-        require(test.last_fraction >= 0 && test.last_fraction < 1, "data.test.last_fraction",
-                "must be at least 0 and below 1", "use 0.2 to test on the last fifth");
+        check_set_apart("data.test", job_.data.test);
+        check_set_apart("data.validation", job_.data.validation);
+        const JobTest& validation = job_.data.validation;
+        require(validation.file.empty() || validation != job_.data.test, "data.validation",
+                "is the test set, whose score would then flatter the model",
+                R"(take it from the training rows, as in {"random_fraction": 0.2})");
         validate(job_.data.csv, job_.source);
         const float factor = 1 / job_.data.divide_by;
         require(std::isfinite(factor) && factor > 0, "data.divide_by", "must be above 0",
@@ -164,7 +161,7 @@ private:
     static constexpr double most_passes = 1e9;
     static constexpr double most_seconds = 1e9;
 
-    void require(bool condition, const char* key, const std::string& cause,
+    void require(bool condition, const std::string& key, const std::string& cause,
                  const std::string& fix) const {
         if (!condition) throw InputError({job_.source, key, cause, fix});
     }
@@ -179,6 +176,23 @@ private:
                     fmt::format("{} cannot name a class", in_quotes(name)),
                     fmt::format("use 1 to {} bytes of UTF-8", limits::label_bytes));
         }
+    }
+
+    void check_set_apart(const std::string& key, const JobTest& rows) const {
+        const std::array kinds{!rows.file.empty(), !rows.column.empty(), rows.last_fraction != 0,
+                               rows.random_fraction != 0};
+        require(std::ranges::count(kinds, true) <= 1, key,
+                "asks for more than one " + key.substr(key.find('.') + 1) + " set",
+                R"(keep one of "file", "column", "last_fraction" and "random_fraction")");
+        require(rows.labels.empty() || !rows.file.empty(), key, "has labels but no file",
+                R"(add "file")");
+        require(rows.column.empty() == rows.values.empty(), key,
+                R"(needs "column" and "values" together)",
+                R"(write it as in {"column": "subject", "values": [2, 4]})");
+        require(rows.last_fraction >= 0 && rows.last_fraction < 1, key + ".last_fraction",
+                "must be at least 0 and below 1", "use 0.2 for the last fifth");
+        require(rows.random_fraction >= 0 && rows.random_fraction < 1, key + ".random_fraction",
+                "must be at least 0 and below 1", "use 0.2 for a fifth");
     }
 
     void within(const char* key, double value, double least, double most) const {

@@ -1,5 +1,6 @@
 #include <fedling/lab/simulate.hpp>
 
+#include <chrono>
 #include <deque>
 #include <exception>
 #include <mutex>
@@ -16,6 +17,7 @@
 #include "runtime/exchange.hpp"
 #include "runtime/held_out.hpp"
 #include "runtime/leader_run.hpp"
+#include "runtime/live_page.hpp"
 #include "runtime/parting_words.hpp"
 
 namespace fedling {
@@ -49,14 +51,18 @@ struct SharedMemory final : WorkerHost {
 
 class Simulation {
 public:
-    Simulation(const Job& job, const std::vector<Split>& shards, const Dataset& test,
+    Simulation(const Job& job, const std::vector<Split>& shards, const Split& data,
                const FederationOptions& options)
         : job_(job),
           shards_(shards),
           pool_(options.threads),
+          live_page_(options,
+                     [this] {
+                         const std::scoped_lock lock(mutex_);
+                         return run_.live_page();
+                     }),
           run_(job, {.options = options,
-                     .test = test,
-                     .own_rows = shards.front().train,
+                     .data = {shards.front().train, data.test, data.validation},
                      .simulated = true,
                      .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
                      .executor = &pool_}) {
@@ -66,26 +72,37 @@ public:
     }
 
     TrainResult run() {
-        for (const Split& shard : shards_) join(shard);
-        run_.settle_schema();
-        while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
-        while (leader().phase() == LeaderProtocol::Phase::between_rounds) {
-            LeaderRun::Snapshot snapshot = run_.snapshot(traffic_);
-            run_.record(snapshot);
-            run_.announce(snapshot.report);
-            leader().next_round();
-            while (serve_all()) run_.check();
-        }
-        return run_.finish(traffic_);
+        return run_.conclude(live_page_.page(), [this] {
+            live_page_.serve_during([this] { run_rounds(); });
+            return run_.finish(traffic_);
+        });
     }
 
 private:
     LeaderProtocol& leader() { return run_.protocol(); }
 
-    void talk(ConnectionId index) {
-        const Traffic moved = exchange(leader(), index, workers_[index]);
+    void run_rounds() {
+        std::unique_lock lock(mutex_);
+        for (const Split& shard : shards_) join(shard);
+        run_.settle_schema();
+        while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
+        while (leader().phase() == LeaderProtocol::Phase::between_rounds) {
+            LeaderRun::Snapshot snapshot = run_.snapshot(traffic_);
+            lock.unlock();
+            run_.record(snapshot);
+            lock.lock();
+            run_.announce(snapshot.report);
+            leader().next_round();
+            while (serve_all(lock)) run_.check();
+        }
+    }
+
+    void talk(ConnectionId index) { count(index, exchange(leader(), index, workers_[index])); }
+
+    void count(ConnectionId index, Traffic moved) {
         traffic_.sent_bytes += moved.sent_bytes;
         traffic_.received_bytes += moved.received_bytes;
+        run_.ledger().add_traffic(workers_[index].name(), "simulated", moved);
     }
 
     /// Throws if the leader has refused the worker.
@@ -104,24 +121,25 @@ private:
         const ConnectionId index = *leader().connect({});
         WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
         worker.connect();
-        // This is all that TCP without keys adds to the messages.
-        traffic_.sent_bytes += link::Handshake::header_bytes;
-        traffic_.received_bytes += link::Handshake::header_bytes;
         talk_and_check(index);
+        // This is all that TCP without keys adds to the messages.
+        count(index, {link::Handshake::header_bytes, link::Handshake::header_bytes});
         const auto summary = encode_summary(shard, job_.model.input, worker.job().needs_moments);
         worker.describe(summary);
         talk_and_check(index);
     }
 
     /// Serves the workers that the leader has something for. Returns false if there are none.
-    bool serve_all() {
+    bool serve_all(std::unique_lock<std::mutex>& lock) {
         std::vector<ConnectionId> due;
         while (const auto connection = leader().next_to_serve()) due.push_back(*connection);
+        lock.unlock();
         if (due.size() == 1) {
             serve(due.front());  // This leaves the threads free for its training.
         } else {
             pool_.for_each(due.size(), [&](std::size_t index) { serve(due[index]); });
         }
+        lock.lock();
         if (error_) std::rethrow_exception(error_);
         return !due.empty();
     }
@@ -136,13 +154,16 @@ private:
             WorkerProtocol& worker = workers_[index];
             while (worker.state() == WorkerProtocol::State::training) {
                 lock.unlock();
+                const auto start = std::chrono::steady_clock::now();
                 const message::Score held_out = score(index, bench);
                 const DatasetSource samples = samples_of(shards_[index].train);
                 LocalTraining training(worker.assignment(), plan_, worker.parameters(),
                                        bench.arena.bytes(), samples, &pool_);
                 Trainer::State state = Trainer::State::running;
                 while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
+                const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
                 lock.lock();
+                run_.ledger().add_seconds(worker.name(), took.count());
                 worker.report_score(held_out);
                 worker.finish_training(state, training.score());
                 memory_.bench = &bench;
@@ -186,6 +207,7 @@ private:
     const Job& job_;
     const std::vector<Split>& shards_;
     ThreadPool pool_;
+    LivePageThread live_page_;
     LeaderRun run_;
     Plan plan_;
     SharedMemory memory_;
@@ -197,20 +219,20 @@ private:
     std::exception_ptr error_;
 };
 
-TrainResult simulate_split(const Job& job, const Split& data, const FederationOptions& options) {
-    return Simulation(job, share_among_workers(job, data), data.test, options).run();
-}
-
 }  // namespace
 
-TrainResult simulate(const Job& job, const FederationOptions& options) {
+TrainResult simulate(const Job& job, const Split& data, const FederationOptions& options) {
     validate(job);
-    return simulate_split(job, load_data(job), options);
+    const Split rows = with_words(data, read_rules(job).text);
+    return Simulation(job, share_among_workers(job, rows), rows, options).run();
+}
+
+TrainResult simulate(const Job& job, const FederationOptions& options) {
+    return simulate(job, load_data(job), options);
 }
 
 TrainResult simulate(const Job& job, const Dataset& data, const FederationOptions& options) {
-    validate(job);
-    return simulate_split(job, load_data(job, data), options);
+    return simulate(job, load_data(job, data), options);
 }
 
 TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,
@@ -224,7 +246,7 @@ TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const D
     for (const Dataset& shard : shards) {
         shares.push_back(split_random(shard.with_words(text), job.federation.held_out, job.seed));
     }
-    return Simulation(sized, shares, test, options).run();
+    return Simulation(sized, shares, {.test = test}, options).run();
 }
 
 }  // namespace fedling

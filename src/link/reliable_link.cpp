@@ -40,6 +40,7 @@ ReliableLink::Change ReliableLink::receive(Bytes packet, Instant now) noexcept {
 
     const Flow flow{epochs_, other(role_)};
     if (const auto data = decode_data(packet, flow, incoming_.base())) {
+        if (incoming_.is_repeat(*data)) ++repeats_;
         incoming_.accept(*data, now);
     } else if (const auto ack = decode_ack(packet, flow, outgoing_.base())) {
         outgoing_.accept(*ack, now);
@@ -70,6 +71,7 @@ std::size_t ReliableLink::transmit(MutableBytes output, Instant now) noexcept {
 
     const Flow flow{epochs_, role_};
     if (incoming_.ack_due()) return encode(incoming_.take_ack(), flow, output);
+    if (outgoing_.has_lost()) ++repeats_;
     const auto data = outgoing_.next_packet(now);
     return data ? encode(*data, flow, output) : 0;
 }

@@ -1,4 +1,5 @@
-target_sources(fedling_fedling PRIVATE page.cpp web_server.cpp)
+target_sources(fedling_fedling PRIVATE
+  mistakes.cpp page.cpp run_history.cpp run_report.cpp web_server.cpp)
 fedling_embed(fedling_fedling page_html web/page.html page_css web/page.css page_js web/page.js)
 fedling_embed(fedling_fedling chart_js ${FEDLING_CHART_JS})
 # It answers a few requests a second, and optimising Beast takes long.

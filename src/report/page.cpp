@@ -26,18 +26,24 @@ Record::Value value_of(const Cell& cell) {
     return std::visit([](const auto& value) { return Record::Value(value); }, cell.value);
 }
 
-/// No chart shows more digits than a float has, and the page is half the size.
-std::vector<float> rounded(const std::vector<double>& values) {
-    return {values.begin(), values.end()};
+/// As many points and digits as a chart can show, with both ends.
+std::vector<float> thinned(const std::vector<double>& values) {
+    constexpr std::uint64_t most_points = 1001;
+    if (values.size() <= most_points) return {values.begin(), values.end()};
+    std::vector<float> kept(most_points);
+    for (std::uint64_t index = 0; index < most_points; ++index) {
+        kept[index] = static_cast<float>(values[index * (values.size() - 1) / (most_points - 1)]);
+    }
+    return kept;
 }
 
 Record record_of(const Series& series, std::size_t index) {
     constexpr std::array styles{"line", "dashed", "dots"};
     return {{"name", series.name},
-            {"x", rounded(series.x)},
-            {"y", rounded(series.y)},
-            {"low", rounded(series.low)},
-            {"high", rounded(series.high)},
+            {"x", thinned(series.x)},
+            {"y", thinned(series.y)},
+            {"low", thinned(series.low)},
+            {"high", thinned(series.high)},
             {"style", styles.at(static_cast<std::size_t>(series.style))},
             {"colour", series.colour.value_or(index)}};
 }
@@ -104,16 +110,25 @@ Page& Page::add(const Sheet& table) {
     std::vector<Record> columns;
     columns.reserve(table.columns.size());
     for (const Quantity& column : table.columns) columns.push_back(record_of(column));
+    std::vector<bool> is_marked(table.rows.size());
+    for (const std::size_t index : table.marked) is_marked.at(index) = true;
     std::vector<Record::Value> rows;
-    rows.reserve(table.rows.size());
-    for (const std::vector<Cell>& row : table.rows) {
+    std::vector<std::size_t> marked;
+    for (std::size_t index = 0; index < table.rows.size(); ++index) {
+        if ((is_marked[index] ? marked.size() : index) >= Sheet::most_rows) continue;
+        if (is_marked[index]) marked.push_back(rows.size());
         std::vector<Record::Value> cells;
-        cells.reserve(row.size());
-        for (const Cell& cell : row) cells.push_back(value_of(cell));
+        for (const Cell& cell : table.rows[index]) cells.push_back(value_of(cell));
         rows.emplace_back(cells);
     }
-    parts_.push_back(
-        card("table", table).add({{"columns", columns}, {"rows", rows}, {"marked", table.marked}}));
+    Sheet top{.title = table.title, .note = table.note};
+    if (rows.size() < table.rows.size()) {
+        top.note +=
+            fmt::format(" This page has {} of the {} rows.", rows.size(), table.rows.size());
+    }
+    parts_.push_back(card("table", top)
+                         .add({{"columns", columns}, {"rows", rows}, {"marked", marked}})
+                         .add("first_rows", Sheet::first_rows));
     return *this;
 }
 

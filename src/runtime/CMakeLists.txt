@@ -9,4 +9,6 @@ target_sources(fedling_fedling PRIVATE
 target_sources(fedling_fedling PRIVATE
   held_out.cpp leader_streams.cpp relay.cpp relay_run.cpp worker_name.cpp worker_stream.cpp)
 target_sources(fedling_fedling PRIVATE board_memory.cpp c_header.cpp c_writer.cpp)
+target_sources(fedling_fedling PRIVATE
+  leader_pages.cpp live_page.cpp mistakes.cpp worker_ledger.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

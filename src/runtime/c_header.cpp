@@ -79,6 +79,11 @@ void check_a_board_can_lead(const Job& job) {
         throw InputError({job.source, job.data.text ? "data.text" : "data.categories",
                           "is not agreed on by a board that leads", "lead it from a PC"});
     }
+    if (job.training.early_stopping.patience > 0) {
+        throw InputError({job.source, "training.early_stopping",
+                          "is not applied by a board that leads",
+                          fix + "add --set training.early_stopping.patience=0"});
+    }
     if (job.training.schedule != Schedule{}) {
         throw InputError({job.source, "training.schedule", "is not applied by a board that leads",
                           fix + "leave it out"});

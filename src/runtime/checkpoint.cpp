@@ -39,13 +39,20 @@ void scalar_fields(auto& checkpoint, auto visit) {
           totals.seconds);
 }
 
+void member_fields(auto& member, auto visit) {
+    auto& totals = member.totals;
+    visit(member.rows, member.lapsed, member.counted_in, totals.rounds, totals.missed_rounds,
+          totals.seconds, totals.bytes_up, totals.bytes_down, totals.retransmissions);
+}
+
 void read_roster(ByteReader& reader, std::vector<Checkpoint::Member>& roster) {
     const auto count = reader.read<std::uint32_t>();
     if (count > limits::workers) reader.fail();
     while (reader.ok() && roster.size() < count) {
         Name name;
         Checkpoint::Member member;
-        ReadFields{reader}(name, member.rows, member.lapsed, member.counted_in);
+        ReadFields{reader}(name);
+        member_fields(member, ReadFields{reader});
         if (name.empty() || member.rows == 0 || member.rows > limits::rows) reader.fail();
         member.name = name.text();
         roster.push_back(std::move(member));
@@ -63,7 +70,8 @@ std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint) {
         write_array(writer, checkpoint.schema);
         writer.write(static_cast<std::uint32_t>(checkpoint.roster.size()));
         for (const Checkpoint::Member& member : checkpoint.roster) {
-            WriteFields{writer}(Name(member.name), member.rows, member.lapsed, member.counted_in);
+            WriteFields{writer}(Name(member.name));
+            member_fields(member, WriteFields{writer});
         }
         write_array(writer, checkpoint.parameters);
         write_array(writer, checkpoint.strategy_state);

@@ -11,10 +11,23 @@
 #include "runtime/exchange.hpp"
 #include "runtime/leader_run.hpp"
 #include "runtime/leader_streams.hpp"
+#include "runtime/live_page.hpp"
 #include "runtime/shutdown.hpp"
 #include "runtime/worker_driver.hpp"
 
 namespace fedling {
+namespace {
+
+Split data_of(const Job& job, const LeaderOptions& options) {
+    Job rest = job;
+    if (options.test && !job.data.validation.is_slice()) rest.data.test = {};
+    Split data = load_scoring_sets(rest);
+    if (options.test) data.test = *options.test;
+    if (options.data) data.train = *options.data;
+    return data;
+}
+
+}  // namespace
 
 class Leader::State {
 public:
@@ -40,11 +53,14 @@ private:
 
     EventLoop loop_;
     ThreadPool pool_;
-    LeaderStreams streams_{[this] { react(); }};
+    LeaderStreams streams_{
+        [this] { react(); },
+        [this](const auto&... reading) { run_.ledger().add_traffic(reading...); }};
     bool running_ = true;
     bool stop_wanted_ = false;
-    // The network comes before the run, so that a bad URL or key cannot cost an earlier run's
+    // These two come before the run, so that a bad URL, key or port cannot cost an earlier run's
     // files.
+    std::unique_ptr<LivePage> live_page_;
     Network network_;
     LeaderRun run_;
     std::optional<WorkerDriver> own_worker_;
@@ -56,6 +72,11 @@ private:
 Leader::State::State(const Job& job, const TransportRegistry& transports,
                      const LeaderOptions& options)
     : pool_(options.threads),
+      live_page_(LivePage::serve(loop_, options.web_port, options.log,
+                                 [this] {
+                                     streams_.read_meters();
+                                     return run_.live_page();
+                                 })),
       network_(loop_, transports,
                {Role::leader, options.listen, options.connect, options.key, options.log},
                streams_.acceptor()),
@@ -63,9 +84,9 @@ Leader::State::State(const Job& job, const TransportRegistry& transports,
                              .overwrite = options.overwrite,
                              .strategy = options.strategy,
                              .on_round = options.on_round,
-                             .log = options.log},
-                 .test = options.test ? *options.test : load_test_set(job),
-                 .own_rows = options.data.value_or(Dataset()),
+                             .log = options.log,
+                             .web_port = options.web_port},
+                 .data = data_of(job, options),
                  .upload_memory_bytes = options.upload_memory_bytes,
                  .executor = &pool_,
                  .address_of =
@@ -108,8 +129,11 @@ TrainResult Leader::State::run() {
     protocol().stop(reason);
     serve_streams();
     flush_and_close(loop_, network_);
-    if (error) std::rethrow_exception(error);
-    return run_.finish(network_.traffic());
+    streams_.read_meters();
+    return run_.conclude(live_page_.get(), [&] {
+        if (error) std::rethrow_exception(error);
+        return run_.finish(network_.traffic());
+    });
 }
 
 void Leader::State::tick() {
@@ -179,6 +203,7 @@ bool Leader::State::follow_phase() {
 }
 
 void Leader::State::record_round() {
+    streams_.read_meters();
     const auto snapshot = std::make_shared<LeaderRun::Snapshot>(run_.snapshot(network_.traffic()));
     recorder_.start([this, snapshot](const std::stop_token&) { run_.record(*snapshot); },
                     [this, snapshot](const std::exception_ptr& error) {

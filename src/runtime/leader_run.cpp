@@ -7,6 +7,7 @@
 
 #include <fedling/job/job_data.hpp>
 #include <fedling/nn/initialize.hpp>
+#include <fedling/runtime/mistakes.hpp>
 #include <fedling/support/text.hpp>
 
 #include "runtime/leader_streams.hpp"
@@ -27,6 +28,7 @@ Record metrics_of(const RoundReport& report) {
                 {"examples", report.examples},
                 {"train_loss", report.train_loss}};
     if (report.train_accuracy) line.add("train_accuracy", *report.train_accuracy);
+    if (report.validation) line.add(report.validation->record("validation_"));
     if (report.test) line.add(report.test->record());
     if (report.held_out) line.add(report.held_out->record());
     line.add("rejected_updates", report.rejected_updates);
@@ -41,17 +43,6 @@ Record metrics_of(const RoundReport& report) {
                      {"seconds", report.seconds}});
 }
 
-std::vector<Checkpoint::Member> members_of(const Roster& roster) {
-    std::vector<Checkpoint::Member> members;
-    for (const WorkerId worker : roster.by_name()) {
-        const Member& member = roster[worker];
-        if (member.status == Member::Status::applying) continue;
-        members.push_back({std::string(member.name.text()), member.rows,
-                           member.status == Member::Status::lapsed, member.counted_in});
-    }
-    return members;
-}
-
 }  // namespace
 
 LeaderRun::LeaderRun(const Job& job, Setup setup)
@@ -60,7 +51,7 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       recipe_(data_recipe(job)),
       rules_(schema_rules(job)),
       listed_classes_(rules_.classes, job.source),
-      test_columns_(setup_.test.table().columns, setup_.test.file()),
+      test_columns_(setup_.data.test.table().columns, setup_.data.test.file()),
       parameters_(large_buffer<std::vector<float>>(validate(job).parameters)),
       job_strategy_(setup_.options.strategy == nullptr
                         ? std::optional<JobStrategy>(std::in_place, job)
@@ -68,15 +59,21 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       store_(setup_.upload_memory_bytes, setup_.options.out),
       memory_(LeaderProtocol::memory_bytes(config())),
       protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
-    setup_.test = setup_.test.with_words(read_rules(job).text);
-    if (!setup_.test.empty()) check_shape(setup_.test, job.model.input);
+    setup_.data = with_words(setup_.data, read_rules(job).text);
+    if (!setup_.data.test.empty()) check_shape(setup_.data.test, job.model.input);
     initialize_parameters(job_.model.architecture(), job.seed, parameters_);
     // A slip in its path should not wait for the workers.
     if (rules_.text && !rules_.text->vocabulary.empty())
         std::ignore = read_vocabulary(*rules_.text);
-    for (const std::string& note : notes()) log(note);
+    for (const std::string& note : notes_of(setup_.data)) log(note);
+    if (stopper_.is_on() && watched_key() == nullptr) {
+        throw InputError(
+            {job.source, "training.early_stopping", "has no validation rows to watch on the leader",
+             "give it the file of data.validation, or set federation.held_out to 0.2"});
+    }
     const FederationOptions& options = setup_.options;
     if (options.out.empty()) return;
+    history_.rename(run_name(options.out));
     if (options.overwrite) {
         // The earlier run stays until the workers' data has been accepted.
         const DirectoryLock check_only(options.out);
@@ -121,6 +118,7 @@ void LeaderRun::resume(Checkpoint checkpoint) {
               strategy().state().begin());
     for (const Checkpoint::Member& member : checkpoint.roster) {
         protocol_.restore(member.name, member.rows, member.lapsed, member.counted_in);
+        ledger_.restore(member.name, member.totals);
     }
     if (!protocol_.restore_codec(checkpoint.codec_state)) {
         throw InputError({.file = directory_->checkpoint_path().string(),
@@ -134,7 +132,12 @@ void LeaderRun::resume(Checkpoint checkpoint) {
     directory_->rewind(checkpoint.rounds_done);
     log(fmt::format("resuming after round {} of {}", checkpoint.rounds_done,
                     job_.federation.rounds));
-    if (checkpoint.rounds_done == job_.federation.rounds) {
+    if (stopper_.is_on() || setup_.options.web_port)
+        history_ = RunHistory::load(directory_->path());
+    if (stopper_.is_on()) {
+        for (const double loss : history_.curve(watched_key()).values) watch(loss);
+    }
+    if (checkpoint.rounds_done == last_round_) {
         log("waiting up to " + in_seconds(job_.federation.settings().worker_timeout) +
             " for any worker that lacks the final model");
     }
@@ -160,14 +163,48 @@ void LeaderRun::adopt_schema(std::uint32_t rounds_done) {
     schema_ = decode_schema(*parse_schema(schema_bytes_));
     // Both throw now what they would otherwise throw only after a round of training.
     const Model model(job_, schema_, parameters_);
-    if (!setup_.test.empty()) {
-        const DatasetSource test(setup_.test, schema_, job_.model.input, rules_.outputs);
+    for (const Dataset& rows : {setup_.data.test, setup_.data.validation}) {
+        if (rows.empty()) continue;
+        const DatasetSource samples(rows, schema_, job_.model.input, rules_.outputs);
     }
     if (!directory_ && !setup_.options.out.empty()) {
         directory_.emplace(setup_.options.out, RunDirectory::Existing::overwrite);
     }
     protocol_.begin(schema_bytes_, rounds_done);
     start_ = std::chrono::steady_clock::now();
+}
+
+std::vector<Checkpoint::Member> LeaderRun::members() const {
+    std::vector<Checkpoint::Member> members;
+    for (const WorkerId worker : protocol_.roster().by_name()) {
+        const Member& member = protocol_.roster()[worker];
+        if (member.status == Member::Status::applying) continue;
+        members.push_back({std::string(member.name.text()), member.rows,
+                           member.status == Member::Status::lapsed, member.counted_in,
+                           ledger_.totals(worker)});
+    }
+    return members;
+}
+
+std::optional<Evaluation> LeaderRun::score(const Dataset& rows) const {
+    if (rows.empty()) return std::nullopt;
+    return Model(job_, schema_, parameters_).evaluate(rows, setup_.executor);
+}
+
+/// The metric that early stopping watches, or null. Without `federation.held_out`, what the workers
+/// hold out may be their test rows.
+const char* LeaderRun::watched_key() const {
+    if (!setup_.data.validation.empty()) return "validation_loss";
+    return job_.federation.held_out > 0 ? "held_out_loss" : nullptr;
+}
+
+void LeaderRun::watch(double loss) {
+    stopper_.note(loss);
+    if (!stopper_.should_stop() || protocol_.rounds_done() == last_round_) return;
+    last_round_ = protocol_.rounds_done();
+    protocol_.finish_early();
+    log(fmt::format("stopping early: {} has had no new best for {}", watched_key(),
+                    counted(job_.training.early_stopping.patience, "round")));
 }
 
 RunTotals LeaderRun::totals(Traffic traffic) const {
@@ -181,6 +218,7 @@ RunTotals LeaderRun::totals(Traffic traffic) const {
 LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
     const RunTotals so_far = totals(traffic);
     Snapshot snapshot{round_notes_.take_report(protocol_, job_.federation.rounds, rules_.task)};
+    if (snapshot.report.round > 0) ledger_.close_round();
     snapshot.report.bytes_up = so_far.bytes_up;
     snapshot.report.bytes_down = so_far.bytes_down;
     snapshot.report.seconds = so_far.seconds;
@@ -190,7 +228,7 @@ LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
                                .rounds_done = protocol_.rounds_done(),
                                .totals = so_far,
                                .schema = schema_bytes_,
-                               .roster = members_of(protocol_.roster()),
+                               .roster = members(),
                                .parameters = parameters_,
                                .strategy_state = {state.begin(), state.end()}};
         snapshot.checkpoint.codec_state =
@@ -201,8 +239,9 @@ LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
 
 void LeaderRun::record(Snapshot& snapshot) const {
     RoundReport& report = snapshot.report;
-    if (report.round > 0 && !setup_.test.empty()) {
-        report.test = Model(job_, schema_, parameters_).evaluate(setup_.test, setup_.executor);
+    if (report.round > 0) {
+        report.test = score(setup_.data.test);
+        report.validation = score(setup_.data.validation);
     }
     if (!directory_) return;
     // The line goes first: a resumed run can drop one that is too many, but not make one up.
@@ -214,13 +253,21 @@ void LeaderRun::record(Snapshot& snapshot) const {
 void LeaderRun::announce(const RoundReport& report) {
     recorded_ = report.round;
     latest_test_ = report.test;
-    if (report.round > 0 && setup_.options.on_round) setup_.options.on_round(report);
+    if (report.round == 0) return;
+    if (setup_.options.web_port) history_.add_metrics(metrics_of(report).json());
+    if (setup_.options.on_round) setup_.options.on_round(report);
+    if (!stopper_.is_on()) return;
+    if (report.validation) {
+        watch(report.validation->loss);
+    } else if (report.held_out) {
+        watch(report.held_out->all.loss);
+    }
 }
 
 TrainResult LeaderRun::finish(Traffic traffic) {
     check();
     // A leader that is stopped while it hands out the final model has nothing left to resume.
-    if (recorded_ != job_.federation.rounds) {
+    if (recorded_ != last_round_) {
         const Diagnosis why =
             describe_failure(protocol_, job_.federation.settings(), round_notes_.rejections,
                              recorded_ && directory_ && !setup_.simulated);
@@ -228,30 +275,46 @@ TrainResult LeaderRun::finish(Traffic traffic) {
         throw RunError(why);
     }
     Model model(job_, schema_, parameters_);
-    if (!latest_test_ && !setup_.test.empty()) {
-        latest_test_ = model.evaluate(setup_.test, setup_.executor);
-    }
+    if (!latest_test_) latest_test_ = score(setup_.data.test);
+    const std::optional<Evaluation> validation = score(setup_.data.validation);
     std::optional<HeldOutScores> held_out = round_notes_.scores.take(rules_.task);
     if (!latest_test_ && held_out) latest_test_ = held_out->all;
-    const std::vector<Checkpoint::Member> members = members_of(protocol_.roster());
+    const std::vector<Checkpoint::Member> workers = members();
     std::uint64_t rows = 0;
-    for (const Checkpoint::Member& member : members) rows += member.rows;
+    for (const Checkpoint::Member& member : workers) rows += member.rows;
     const RunTotals total = totals(traffic);
     Record summary = summary_of(model, rows, latest_test_);
-    summary.add({{"rounds", job_.federation.rounds},
-                 {"workers", members.size()},
+    if (validation) summary.add(validation->record("validation_"));
+    summary.add({{"rounds", last_round_},
+                 {"workers", workers.size()},
                  {"rejected_updates", total.rejected_updates},
                  {"bytes_up", total.bytes_up},
                  {"bytes_down", total.bytes_down},
                  {"seconds", total.seconds}});
     if (held_out) summary.add(held_out->record());
-    if (!notes().empty()) summary.add("notes", notes());
-    if (directory_) directory_->finish(model, summary);
-    return {std::move(model), latest_test_, std::move(summary), std::move(held_out)};
+    if (!notes_of(setup_.data).empty()) summary.add("notes", notes_of(setup_.data));
+    TrainResult result{std::move(model),    latest_test_, std::move(summary),
+                       std::move(held_out), validation,   last_round_};
+    if (directory_ || setup_.options.web_port) write_results(result);
+    return result;
+}
+
+void LeaderRun::write_results(const TrainResult& result) {
+    // Its own training rows are only one worker's.
+    const Split scored{{}, setup_.data.test, setup_.data.validation};
+    const RunDetails details{.model = describe(job_.model),
+                             .mistakes = find_mistakes(result.model, scored, setup_.executor),
+                             .workers = ledger_.table(result.held_out),
+                             .notes = notes_of(setup_.data)};
+    if (directory_) directory_->finish(result.model, result.summary, details);
+    if (!setup_.options.web_port) return;
+    history_.set_summary(result.summary.json());
+    report_ = run_page(history_, details);
 }
 
 void LeaderRun::on_event(const LeaderEvent& event) noexcept {
     try {
+        ledger_.note(event);
         const bool is_rejection = event.type == LeaderEvent::Type::update_rejected;
         if (is_rejection) ++earlier_.rejected_updates;
         if (!round_notes_.note(event) || !setup_.options.log) return;

@@ -11,6 +11,7 @@
 
 #include <fedling/federation/leader_protocol.hpp>
 #include <fedling/runtime/checkpoint.hpp>
+#include <fedling/runtime/early_stopper.hpp>
 #include <fedling/runtime/federation.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/network.hpp>
@@ -19,8 +20,10 @@
 
 #include "runtime/buffer.hpp"
 #include "runtime/leader_log.hpp"
+#include "runtime/live_page.hpp"
 #include "runtime/schema_bytes.hpp"
 #include "runtime/spool_store.hpp"
+#include "runtime/worker_ledger.hpp"
 
 namespace fedling {
 
@@ -30,8 +33,8 @@ class LeaderRun final : LeaderObserver {
 public:
     struct Setup {
         FederationOptions options;
-        Dataset test;
-        Dataset own_rows;  ///< Any that this process has read for training, for their notes.
+        /// The test and validation sets, and for their notes, any rows that this process trains on.
+        Split data;
         /// A simulation has only the job's workers, no checkpoints, and no time in which to wait.
         bool simulated = false;
         std::size_t upload_memory_bytes = 0;
@@ -49,6 +52,7 @@ public:
     LeaderRun(const Job& job, Setup setup);
 
     [[nodiscard]] LeaderProtocol& protocol() noexcept { return protocol_; }
+    [[nodiscard]] WorkerLedger& ledger() noexcept { return ledger_; }
     [[nodiscard]] const std::string& recipe() const noexcept { return recipe_; }
     [[nodiscard]] const Schema& schema() const noexcept { return schema_; }
     /// Whether the protocol is between rounds, and that round has yet to be recorded.
@@ -71,6 +75,11 @@ public:
     /// Once the protocol has ended: writes the results, or throws the reason that there are none.
     [[nodiscard]] TrainResult finish(Traffic traffic);
 
+    /// For `options.web_port`.
+    [[nodiscard]] Page live_page() const;
+    /// Calls `ending`, which calls `finish` or throws, and shows the outcome on `live`, if any.
+    TrainResult conclude(LivePage* live, const std::function<TrainResult()>& ending);
+
     void log(const std::string& line) const;
 
 private:
@@ -78,9 +87,11 @@ private:
 
     [[nodiscard]] Strategy& strategy() noexcept;
     [[nodiscard]] LeaderConfig config() const;
-    [[nodiscard]] std::vector<std::string> notes() const {
-        return notes_of({setup_.own_rows, setup_.test});
-    }
+    [[nodiscard]] std::vector<Checkpoint::Member> members() const;
+    [[nodiscard]] std::optional<Evaluation> score(const Dataset& rows) const;
+    [[nodiscard]] const char* watched_key() const;
+    void watch(double loss);
+    void write_results(const TrainResult& result);
     void resume(Checkpoint checkpoint);
     void adopt_schema(std::uint32_t rounds_done);
     [[nodiscard]] RunTotals totals(Traffic traffic) const;
@@ -101,7 +112,12 @@ private:
     std::vector<std::byte> schema_bytes_;
     Schema schema_;
     std::optional<std::uint32_t> recorded_;  // The last round; 0 stands for the schema.
+    std::uint32_t last_round_ = job_.federation.rounds;
     std::optional<Evaluation> latest_test_;
+    EarlyStopper stopper_{job_.training.early_stopping};
+    WorkerLedger ledger_{protocol_, setup_.simulated};
+    RunHistory history_{"Federation"};  // These two are kept only for a live page.
+    std::optional<Page> report_;
     RoundNotes round_notes_;
     RunTotals earlier_;  // Before this process, but for the rejections, which include its own.
     std::chrono::steady_clock::time_point start_;

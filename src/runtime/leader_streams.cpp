@@ -20,6 +20,12 @@ public:
         owner_.protocol_->receive(*connection_, std::exchange(early_input_, {}));
     }
 
+    void read_meter() const {
+        const std::string_view worker = owner_.protocol_->name_on(*connection_);
+        if (!owner_.meter_ || worker.empty()) return;
+        owner_.meter_(worker, stream_.address(), stream_.take_traffic());
+    }
+
     void drop() {
         connection_.reset();
         stream_.abort();
@@ -53,6 +59,7 @@ public:
     void closed(LinkEnd end, const std::string& /*reason*/) override {
         std::erase(owner_.waiting_, this);
         if (!connection_) return;
+        read_meter();
         if (end == LinkEnd::turn_over) {
             owner_.protocol_->set_aside(*connection_);
         } else {
@@ -82,6 +89,10 @@ Network::Accept LeaderStreams::acceptor() {
 void LeaderStreams::serve(ConnectionId connection) {
     Stream& stream = connected_.at(connection)->stream();
     protocol_->wants_close(connection) ? stream.close() : stream.wake();
+}
+
+void LeaderStreams::read_meters() const {
+    for (const auto& entry : connected_) entry.second->read_meter();
 }
 
 std::string LeaderStreams::address_of(ConnectionId connection) const {

@@ -57,6 +57,7 @@ public:
 
     [[nodiscard]] const std::string& name() const override { return name_; }
     [[nodiscard]] const std::string& address() const override { return info().address; }
+    [[nodiscard]] Traffic take_traffic() override { return pump_.take_traffic(); }
     void wake() override;
     void close() override;
     void abort() override { expel(LinkEnd::closed_here); }

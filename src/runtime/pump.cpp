@@ -36,7 +36,7 @@ bool Pump::move_input(Instant now) {
     }
     input = input.first(connection_.read(input));
     if (input.empty()) return false;
-    traffic_.received_bytes += input.size();
+    count(&Traffic::received_bytes, input.size());
     unread_.keep(input.subspan(offer(input, now)));
     return true;
 }
@@ -57,9 +57,16 @@ bool Pump::move_output(Instant now) {
         size += piece;
         if (one_packet || output.size() - size < least_room_bytes) break;
     }
+    const std::uint16_t earlier = std::exchange(repeats_counted_, session_.repeats());
+    count(&Traffic::retransmissions, static_cast<std::uint16_t>(repeats_counted_ - earlier));
     const Bytes filled = output.first(size);
     unsent_.keep(filled.subspan(write(filled)));
     return size != 0;
+}
+
+void Pump::count(std::uint64_t Traffic::* kind, std::uint64_t amount) noexcept {
+    traffic_.*kind += amount;
+    own_traffic_.*kind += amount;
 }
 
 std::size_t Pump::offer(Bytes input, Instant now) {
@@ -83,7 +90,7 @@ std::size_t Pump::write(Bytes output) {
         written += taken;
         if (taken < piece.size()) break;
     }
-    traffic_.sent_bytes += written;
+    count(&Traffic::sent_bytes, written);
     return written;
 }
 

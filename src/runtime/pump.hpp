@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 #include <vector>
 
 #include <fedling/link/session.hpp>
@@ -22,8 +24,11 @@ public:
     bool move_output(Instant now);
 
     [[nodiscard]] bool has_unsent() const noexcept { return !unsent_.empty(); }
+    /// This connection's part of the traffic, since the last call.
+    [[nodiscard]] Traffic take_traffic() noexcept { return std::exchange(own_traffic_, {}); }
 
 private:
+    void count(std::uint64_t Traffic::* kind, std::uint64_t amount) noexcept;
     std::size_t offer(Bytes input, Instant now);
     std::size_t write(Bytes output);
 
@@ -31,9 +36,11 @@ private:
     LinkSession& session_;
     SharedBuffers& buffers_;
     Traffic& traffic_;
+    Traffic own_traffic_;
     Backlog unread_;
     Backlog unsent_;
     std::vector<std::byte> inbox_;
+    std::uint16_t repeats_counted_ = 0;
     bool borrows_inbox_;
 };
 

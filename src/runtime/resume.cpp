@@ -24,6 +24,12 @@ std::optional<Checkpoint> checkpoint_to_resume(const RunDirectory& directory, co
 
     // Parsing it again fills in any setting that has been added to Fedling since.
     Job earlier = parse_job(checkpoint.job, path);
+    const bool stopped_early =
+        directory.is_finished() && checkpoint.rounds_done < earlier.federation.rounds;
+    if (stopped_early) {
+        refuse("holds a run that stopped early, after " + counted(checkpoint.rounds_done, "round"),
+               "use its model");
+    }
     earlier.federation.rounds = std::max(earlier.federation.rounds, job.federation.rounds);
     const auto as_json = [&](const Job& one) { return JsonValue::parse(to_json(one), job.source); };
     if (const auto key = as_json(earlier).first_difference(as_json(job))) {

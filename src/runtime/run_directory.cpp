@@ -6,11 +6,11 @@
 namespace fedling {
 namespace {
 
-constexpr const char* summary_name = "summary.json";
 constexpr const char* checkpoint_name = "checkpoint.bin";
-constexpr const char* metrics_name = "metrics.jsonl";
+constexpr const char* workers_name = "workers.csv";
 /// In the order of removal: what marks a run as finished, or as one to resume, goes first.
-constexpr std::array result_names{summary_name, checkpoint_name, model_file_name, metrics_name};
+constexpr std::array result_names{summary_file_name, checkpoint_name,  model_file_name,
+                                  metrics_file_name, report_file_name, workers_name};
 
 bool is_present(const std::filesystem::path& path) {
     std::error_code ignored;
@@ -44,16 +44,17 @@ std::filesystem::path RunDirectory::checkpoint_path() const {
 }
 
 bool RunDirectory::is_finished() const {
-    return is_present(path_ / summary_name);
+    return is_present(path_ / summary_file_name);
 }
 
 void RunDirectory::add_metrics(const Record& line) const {
-    append_to_file(path_ / metrics_name, bytes_of(line.json() + '\n'));
+    append_to_file(path_ / metrics_file_name, bytes_of(line.json() + '\n'));
 }
 
 void RunDirectory::rewind(std::size_t count) const {
-    remove_result(path_ / summary_name);
-    const auto metrics = path_ / metrics_name;
+    for (const char* name : {summary_file_name, report_file_name, workers_name})
+        remove_result(path_ / name);
+    const auto metrics = path_ / metrics_file_name;
     if (!is_present(metrics)) return;
     const std::string lines = read_file(metrics, largest_file_bytes);
     std::size_t kept_bytes = 0;
@@ -65,9 +66,17 @@ void RunDirectory::rewind(std::size_t count) const {
     if (kept_bytes < lines.size()) replace_file(metrics, bytes_of(lines).first(kept_bytes));
 }
 
-void RunDirectory::finish(const Model& model, const Record& summary) const {
+void RunDirectory::finish(const Model& model, const Record& summary,
+                          const RunDetails& details) const {
     model.save(path_ / model_file_name);
-    replace_file(path_ / summary_name, bytes_of(summary.indented_json()));
+    RunHistory history = RunHistory::load(path_);
+    history.set_summary(summary.json());
+    // These two are new, and are not worth a wait for the disk.
+    append_to_file(path_ / report_file_name, bytes_of(run_page(history, details).html()));
+    if (!details.workers.rows.empty()) {
+        append_to_file(path_ / workers_name, bytes_of(details.workers.csv()));
+    }
+    replace_file(path_ / summary_file_name, bytes_of(summary.indented_json()));
 }
 
 Record summary_of(const Model& model, std::uint64_t train_examples,

@@ -8,6 +8,8 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/nn/initialize.hpp>
 #include <fedling/nn/trainer.hpp>
+#include <fedling/runtime/early_stopper.hpp>
+#include <fedling/runtime/mistakes.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
@@ -24,6 +26,11 @@ Plan plan_for(const Job& job) {
 
 Split with_rows(const Job& job, const Split& data) {
     if (data.train.empty()) throw InputError({.cause = "there are no rows to train on"});
+    if (job.training.early_stopping.patience > 0 && data.validation.empty()) {
+        throw InputError(
+            {job.source, "training.early_stopping", "has no validation rows to watch",
+             R"(add them, as in "validation": {"random_fraction": 0.2} under "data")"});
+    }
     return with_words(data, read_rules(job).text);
 }
 
@@ -36,6 +43,7 @@ Schema schema_for(const Job& job, const Dataset& train) {
 Record record_of(const EpochReport& report) {
     Record line{{"epoch", report.epoch}, {"train_loss", report.train_loss}};
     if (report.train_accuracy) line.add("train_accuracy", *report.train_accuracy);
+    if (report.validation) line.add(report.validation->record("validation_"));
     if (report.test) line.add(report.test->record());
     return line.add("seconds", report.seconds);
 }
@@ -56,8 +64,9 @@ public:
           arena_(plan_.arena_bytes),
           pool_(options.threads) {
         check_targets(data.train, job.training.loss);
-        if (!data.test.empty()) {
-            static_cast<void>(DatasetSource(data_.test, schema_, job.model.input, plan_.outputs));
+        for (const Dataset& rows : {data_.test, data_.validation}) {
+            if (rows.empty()) continue;
+            static_cast<void>(DatasetSource(rows, schema_, job.model.input, plan_.outputs));
         }
     }
 
@@ -73,23 +82,24 @@ public:
         } else {
             parameters_ = start_->contents().parameters;
         }
-        Trainer trainer(plan_, parameters_, arena_, &pool_);
-        const auto start = std::chrono::steady_clock::now();
-        EpochReport report;
-        for (std::uint32_t epoch = 1; epoch <= job_.training.epochs; ++epoch) {
-            report = train_epoch(trainer, epoch);
-            report.seconds =
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-            if (directory) directory->add_metrics(record_of(report));
-            if (options_.on_epoch) options_.on_epoch(report);
-        }
-
-        TrainResult result{model(), report.test};
-        result.summary = summary_of(result.model, samples_.size(), report.test);
-        result.summary.add("epochs", report.epoch).add("train_loss", report.train_loss);
-        result.summary.add("seconds", report.seconds);
-        if (const auto notes = notes_of(data_); !notes.empty()) result.summary.add("notes", notes);
-        if (directory) directory->finish(result.model, result.summary);
+        const EpochReport kept = train_epochs(directory);
+        TrainResult result{.model = model(),
+                           .test = kept.test,
+                           .validation = kept.validation,
+                           .steps = last_.epoch};
+        if (stopper_.is_on()) result.best_epoch = kept.epoch;
+        Record& summary = result.summary = summary_of(result.model, samples_.size(), kept.test);
+        if (kept.validation) summary.add(kept.validation->record("validation_"));
+        summary.add("epochs", last_.epoch);
+        if (result.best_epoch) summary.add("best_epoch", kept.epoch);
+        summary.add("train_loss", kept.train_loss).add("seconds", last_.seconds);
+        const std::vector<std::string> notes = notes_of(data_);
+        if (!notes.empty()) summary.add("notes", notes);
+        if (!directory) return result;
+        directory->finish(result.model, summary,
+                          {.model = describe(job_.model),
+                           .mistakes = find_mistakes(result.model, data_, &pool_),
+                           .notes = notes});
         return result;
     }
 
@@ -99,6 +109,27 @@ private:
         ModelFile contents = start_->contents();
         contents.parameters = parameters_;
         return Model(std::move(contents));
+    }
+
+    /// Returns the epoch whose parameters it leaves: the last or, with early stopping, the best.
+    EpochReport train_epochs(const std::optional<RunDirectory>& directory) {
+        Trainer trainer(plan_, parameters_, arena_, &pool_);
+        const auto start = std::chrono::steady_clock::now();
+        EpochReport best;
+        std::vector<float> best_parameters;
+        while (last_.epoch < job_.training.epochs && !stopper_.should_stop()) {
+            last_ = train_epoch(trainer, last_.epoch + 1);
+            last_.seconds =
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            if (directory) directory->add_metrics(record_of(last_));
+            if (options_.on_epoch) options_.on_epoch(last_);
+            if (!stopper_.is_on() || !stopper_.note(last_.validation->loss)) continue;
+            best = last_;
+            best_parameters = parameters_;
+        }
+        if (!stopper_.is_on()) return last_;
+        parameters_ = best_parameters;
+        return best;
     }
 
     EpochReport train_epoch(Trainer& trainer, std::uint32_t epoch) {
@@ -115,14 +146,15 @@ private:
         }
         EpochReport report{.epoch = epoch, .train_loss = trainer.score().loss()};
         if (!schema_.classes.empty()) report.train_accuracy = trainer.score().accuracy();
-        if (!data_.test.empty()) report.test = test(epoch);
+        if (!data_.test.empty()) report.test = score(data_.test, epoch);
+        if (!data_.validation.empty()) report.validation = score(data_.validation, epoch);
         return report;
     }
 
-    Evaluation test(std::uint32_t epoch) try {
-        return model().evaluate(data_.test, &pool_);
+    Evaluation score(const Dataset& rows, std::uint32_t epoch) try {
+        return model().evaluate(rows, &pool_);
     } catch (const InputError&) {
-        // A test row overflows. If the training rows do too, the fault is the model's.
+        // A row overflows. If the training rows do too, the fault is the model's.
         try {
             static_cast<void>(model().evaluate(data_.train, &pool_));
         } catch (const InputError&) {
@@ -150,6 +182,8 @@ private:
     std::vector<float> parameters_;
     std::vector<std::byte> arena_;
     ThreadPool pool_;
+    EarlyStopper stopper_{job_.training.early_stopping};
+    EpochReport last_;
 };
 
 }  // namespace

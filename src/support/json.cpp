@@ -100,10 +100,44 @@ private:
     std::vector<Level> levels_;
 };
 
+struct NumberGatherer final : Json::json_sax_t {
+    bool null() override { return depth > 0; }
+    bool boolean(bool /*value*/) override { return depth > 0; }
+    bool number_integer(number_integer_t value) override { return add(value); }
+    bool number_unsigned(number_unsigned_t value) override { return add(value); }
+    bool number_float(number_float_t value, const string_t& /*text*/) override {
+        return add(value);
+    }
+    bool string(string_t& /*value*/) override { return depth > 0; }
+    bool binary(binary_t& /*value*/) override { return false; }
+    bool start_object(std::size_t /*size*/) override { return ++depth > 0; }
+    bool start_array(std::size_t /*size*/) override { return ++depth > 1; }
+    bool end_object() override { return depth-- > 0; }
+    bool end_array() override { return depth-- > 0; }
+    bool parse_error(std::size_t, const std::string&, const Json::exception&) override {
+        return false;
+    }
+
+    bool key(string_t& name) override {
+        if (depth == 1) last_key = name;
+        return true;
+    }
+
+    bool add(auto value) {
+        if (depth == 1) numbers.emplace_back(last_key, static_cast<double>(value));
+        return depth > 0;
+    }
+
+    std::size_t depth = 0;
+    std::string last_key;
+    std::vector<std::pair<std::string, double>> numbers;
+};
+
 Json parse_checked(std::string_view text, const std::string& file) {
     Checker checker(text, file);
     constexpr bool allow_comments = true;
-    Json::sax_parse(text, &checker, Json::input_format_t::json, true, allow_comments);
+    Json::sax_parse(text, static_cast<Json::json_sax_t*>(&checker), Json::input_format_t::json,
+                    true, allow_comments);
     return Json::parse(text, nullptr, true, allow_comments);
 }
 
@@ -284,6 +318,10 @@ std::optional<std::string> JsonValue::first_difference(const JsonValue& other) c
     return key.erase(0, 1);
 }
 
+std::string JsonValue::indented() const {
+    return value_->dump(2) + '\n';
+}
+
 void JsonValue::fail(const std::string& cause, const std::string& fix) const {
     throw InputError({is_overridden_ ? "--set" : file(), place_, cause, fix});
 }
@@ -292,6 +330,14 @@ void JsonValue::expected(std::string_view wanted) const {
     std::string found = is_list() ? "a list" : "an object";
     if (value_->is_primitive()) found = is_text() ? in_quotes(text()) : dump(*value_);
     fail(fmt::format("is {}, but must be {}", found, wanted), fmt::format("write {}", wanted));
+}
+
+std::optional<std::vector<std::pair<std::string, double>>> top_level_numbers(
+    std::string_view text) {
+    NumberGatherer gatherer;
+    // Through the base, the parser is the one that is already compiled for `Checker`.
+    if (!Json::sax_parse(text, static_cast<Json::json_sax_t*>(&gatherer))) return std::nullopt;
+    return std::move(gatherer.numbers);
 }
 
 Record::Value::Value(float number)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json_fwd.hpp>
@@ -52,6 +53,9 @@ public:
     /// The dotted key of the first thing that differs in `other`, if anything does.
     [[nodiscard]] std::optional<std::string> first_difference(const JsonValue& other) const;
 
+    /// As JSON, on as many lines as it takes.
+    [[nodiscard]] std::string indented() const;
+
     [[noreturn]] void fail(const std::string& cause, const std::string& fix) const;
     /// Fails with "must be <wanted>, but is ...".
     [[noreturn]] void expected(std::string_view wanted) const;
@@ -68,5 +72,10 @@ private:
     std::string place_;
     bool is_overridden_;
 };
+
+/// The members of an object that are numbers, or nothing if `text` is not a JSON object. It builds
+/// no document, so the other members take no memory.
+[[nodiscard]] std::optional<std::vector<std::pair<std::string, double>>> top_level_numbers(
+    std::string_view text);
 
 }  // namespace fedling

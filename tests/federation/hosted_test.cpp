@@ -316,7 +316,8 @@ TEST(Checkpoint, OfVersionOneStillResumes) {
     const std::string bytes = stored_checkpoint();
     const Checkpoint checkpoint = decode_checkpoint(bytes_of(bytes), "file");
     EXPECT_EQ(checkpoint.rounds_done, 2U);
-    EXPECT_THAT(checkpoint.roster, ElementsAre(Checkpoint::Member{"leader", 31, false, 2}));
+    EXPECT_THAT(checkpoint.roster, ElementsAre(Checkpoint::Member{
+                                       "leader", 31, false, 2, {.rounds = 2, .seconds = 0.25}}));
 
     const TempDir directory;
     directory.write("checkpoint.bin", bytes);

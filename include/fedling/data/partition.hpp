@@ -35,13 +35,14 @@ struct Partition {
 
 struct Split {
     Dataset train;
-    Dataset test;  ///< May be empty.
+    Dataset test;  ///< These two may be empty.
+    Dataset validation;
 };
 
-/// The notes of both parts, each once.
+/// The notes of all parts, each once.
 [[nodiscard]] std::vector<std::string> notes_of(const Split& data);
 
-/// `Dataset::with_words` for both parts.
+/// `Dataset::with_words` for all parts.
 [[nodiscard]] Split with_words(const Split& data, const std::optional<TextRules>& rules);
 
 /// Tests on the last `fraction` of the rows of each file.
@@ -50,8 +51,13 @@ struct Split {
 /// Tests on a seeded sample of `fraction` of the rows, but leaves at least one to train on.
 [[nodiscard]] Split split_random(const Dataset& data, double fraction, std::uint64_t seed);
 
+/// Tests on `fraction` of each file's rows, and of each class in it. The rows look random, but are
+/// always the same ones. Every class keeps a row to train on.
+[[nodiscard]] Split split_stratified(const Dataset& data, double fraction);
+
 /// Tests on the rows in which `column`, one of `ReadRules::groups`, has one of `values`.
 [[nodiscard]] Split split_by_column(const Dataset& data, const std::string& column,
-                                    const std::vector<std::string>& values);
+                                    const std::vector<std::string>& values,
+                                    const char* key = "data.test");
 
 }  // namespace fedling

@@ -108,6 +108,18 @@ public:
         stopped,
     };
 
+    /// What a worker is doing, as far as the leader can tell.
+    enum class Activity : std::uint8_t {
+        away,
+        set_aside,
+        joining,
+        idle,
+        downloading,
+        training,
+        uploading,
+        done,  ///< Its update for this round is in.
+    };
+
     /// The size of the `memory` that the constructor needs. Only the part in use is ever touched.
     [[nodiscard]] static std::size_t memory_bytes(const LeaderConfig& config) noexcept;
 
@@ -162,6 +174,8 @@ public:
     void begin(Bytes schema, std::uint32_t rounds_done = 0) noexcept;
     /// Starts the next round or, after the last, the farewell.
     void next_round() noexcept;
+    /// Before `next_round`: makes the round just finished the last.
+    void finish_early() noexcept { config_.federation.rounds = rounds_done_; }
     /// Goes on to `pooling` without waiting for the rest, if a quorum has gathered.
     void stop_gathering() noexcept;
     /// In place of `next_round`: hands out the model, as it now is, for another leader's task.
@@ -178,6 +192,11 @@ public:
     [[nodiscard]] std::uint32_t gathered() const noexcept { return gathered_; }
     /// The workers that are connected and ready for a task.
     [[nodiscard]] std::uint32_t present() const noexcept;
+    [[nodiscard]] Activity activity_of(WorkerId worker) const noexcept;
+    /// Empty until the worker's key or its hello has given it.
+    [[nodiscard]] std::string_view name_on(ConnectionId connection) const noexcept {
+        return peers_[connection].hello.name.text();
+    }
     [[nodiscard]] const Roster& roster() const noexcept { return roster_; }
     [[nodiscard]] const Round& round() const noexcept { return round_; }
     [[nodiscard]] const LeaderCodec& codec() const noexcept { return codec_; }

@@ -41,6 +41,7 @@ public:
 
     /// The member of that name, who is added if need be; nothing if the roster is full.
     [[nodiscard]] std::optional<WorkerId> enter(std::string_view name) noexcept;
+    [[nodiscard]] std::optional<WorkerId> find(std::string_view name) const noexcept;
     void remove(WorkerId worker) noexcept;
 
     [[nodiscard]] Member& operator[](WorkerId worker) noexcept { return members_[worker]; }

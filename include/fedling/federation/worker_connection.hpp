@@ -56,6 +56,7 @@ public:
     [[nodiscard]] bool sends_gradient() const noexcept {
         return gradient_due_ || body_ == Body::gradient;
     }
+    [[nodiscard]] bool owes_model() const noexcept { return task_from_ || body_ == Body::model; }
     /// Whether the last byte has been transmitted.
     [[nodiscard]] bool finished() const noexcept { return over_ && writer_.idle(); }
 

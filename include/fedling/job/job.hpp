@@ -36,15 +36,20 @@ struct JobModel {
     bool operator==(const JobModel&) const = default;
 };
 
-/// The test set: a file, or rows of the training files chosen by a column or by position, or none.
+/// The test or the validation set: a file, or rows of the training files chosen by a column, by
+/// position or at random, or none.
 struct JobTest {
     std::filesystem::path file;
     std::filesystem::path labels;
     std::string column;
     std::vector<std::string> values;
     double last_fraction = 0;
+    double random_fraction = 0;  ///< Of each class. They are the same rows whatever the seed.
 
-    [[nodiscard]] bool is_slice() const noexcept { return !column.empty() || last_fraction != 0; }
+    [[nodiscard]] bool is_slice() const noexcept {
+        return !column.empty() || last_fraction != 0 || random_fraction != 0;
+    }
+    [[nodiscard]] bool empty() const noexcept { return file.empty() && !is_slice(); }
 
     bool operator==(const JobTest&) const = default;
 };
@@ -52,6 +57,7 @@ struct JobTest {
 struct JobData {
     std::vector<DataFile> train;
     JobTest test;
+    JobTest validation;  ///< A slice is cut from what the test set leaves.
     std::vector<std::string> target;
     std::vector<std::string> features;
     std::vector<std::string> ignore;
@@ -67,6 +73,14 @@ struct JobData {
     bool operator==(const JobData&) const = default;
 };
 
+/// Ends a run once its validation loss has stopped falling (see docs/tuning.md).
+struct EarlyStopping {
+    std::uint32_t patience = 0;  ///< Epochs or rounds without a new best. 0 never stops.
+    double min_delta = 0;        ///< A new best is lower by more than this.
+
+    bool operator==(const EarlyStopping&) const = default;
+};
+
 /// `TrainingSettings`, which explains the members, and the length of a run on one machine.
 struct JobTraining {
     Loss loss = TrainingSettings{}.loss;
@@ -80,6 +94,7 @@ struct JobTraining {
     float beta2 = TrainingSettings{}.beta2;
     float epsilon = TrainingSettings{}.epsilon;
     Schedule schedule;
+    EarlyStopping early_stopping;
 
     [[nodiscard]] TrainingSettings settings() const noexcept;
 
@@ -159,6 +174,9 @@ ModelSizes validate(const Job& job);
 /// The job as a job file on one line, with every default written out and every path absolute. Jobs
 /// that mean the same give the same text.
 [[nodiscard]] std::string to_json(const Job& job);
+
+/// Such as "dense 8, dense 4; 60 parameters".
+[[nodiscard]] std::string describe(const JobModel& model);
 
 /// What a job file calls these.
 [[nodiscard]] std::string_view name_of(LayerType type);

@@ -17,11 +17,13 @@ namespace fedling {
 /// Reads all of a job's files.
 [[nodiscard]] Split load_data(const Job& job);
 
-/// Takes `data` in place of the job's training files. The test set is still the job's.
+/// Takes `data` in place of the job's training files. The test and validation sets are still the
+/// job's.
 [[nodiscard]] Split load_data(const Job& job, const Dataset& data);
 
-/// Reads only the test set, for a leader. It is empty if the job has none, or if it is a slice of
-/// training files that are not all on this machine.
+/// Reads only the test and validation sets, for a leader. Each is empty if the job has none, or if
+/// it is a slice of training files that are not all on this machine.
+[[nodiscard]] Split load_scoring_sets(const Job& job);
 [[nodiscard]] Dataset load_test_set(const Job& job);
 
 /// Shares the training rows among `job.federation.workers`.
@@ -36,7 +38,7 @@ struct Shard {
 /// Reads "I/N".
 [[nodiscard]] Shard parse_shard(std::string_view text);
 
-/// What a worker must know to read its own file as the job would: the rules, the test slice, the
+/// What a worker must know to read its own file as the job would: the rules, the slices, the
 /// partition and the seed. It names no file.
 [[nodiscard]] std::string data_recipe(const Job& job);
 
@@ -58,7 +60,7 @@ struct RelayRules {
 /// Rows that a worker has apart from its training data, to score the model on. May be empty.
 using HeldOutRows = std::variant<Dataset, DataFile>;
 
-/// A worker's rows. It trains on its file without the test slice and, given a shard, on only the
+/// A worker's rows. It trains on its file without the job's slices and, given a shard, on only the
 /// rows that `partition` gives that worker. It holds out the first that there is of `held_out`,
 /// `federation.held_out` of those rows, and the test slice of a file that is all its own.
 /// The recipe may come from anywhere. Overrides such as "data.decimal=," say how this worker's

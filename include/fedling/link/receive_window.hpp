@@ -20,6 +20,11 @@ public:
     ReceiveWindow(MutableBytes memory, std::size_t packets, std::size_t payload_bytes) noexcept;
 
     void accept(const DataPacket& packet, Instant now) noexcept;
+    /// Whether this packet, or a later one, has come before.
+    [[nodiscard]] bool is_repeat(const DataPacket& packet) const noexcept {
+        const std::uint32_t offset = packet.number - base_;
+        return offset >= packets_ || held_ >> offset != 0;
+    }
 
     /// The next bytes of the stream; more may follow once these are consumed.
     [[nodiscard]] Bytes readable() const noexcept;

@@ -38,6 +38,8 @@ public:
 
     [[nodiscard]] bool has_stream() const noexcept { return state_ != State::searching; }
     [[nodiscard]] bool owes_reply() const noexcept { return reply_.has_value(); }
+    /// Counts the packets sent again, and those that came twice or late. It wraps around.
+    [[nodiscard]] std::uint16_t repeats() const noexcept { return repeats_; }
     [[nodiscard]] SendWindow& outgoing() noexcept { return outgoing_; }
     [[nodiscard]] ReceiveWindow& incoming() noexcept { return incoming_; }
 
@@ -62,6 +64,7 @@ private:
     Entropy* entropy_;
     std::uint16_t packet_bytes_;
     std::uint16_t refill_bytes_;
+    std::uint16_t repeats_ = 0;
     std::uint8_t window_packets_;
     Role role_;
 

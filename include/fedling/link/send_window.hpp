@@ -37,6 +37,8 @@ public:
     void advance(Instant now) noexcept;
     [[nodiscard]] Instant deadline() const noexcept { return timeout_at_; }
     [[nodiscard]] std::uint32_t base() const noexcept { return base_; }
+    /// Whether the next packet is a repeat.
+    [[nodiscard]] bool has_lost() const noexcept { return lost_ != 0; }
     /// Whether the peer has consumed everything.
     [[nodiscard]] bool empty() const noexcept { return begin_ == end_; }
 

@@ -64,6 +64,9 @@ public:
     /// A reliable medium's connection should then be closed.
     [[nodiscard]] bool is_idle() const noexcept;
 
+    /// As `ReliableLink::repeats`. A reliable medium has none.
+    [[nodiscard]] std::uint16_t repeats() const noexcept { return link_ ? link_->repeats() : 0; }
+
     /// Lets many keyed sessions on reliable media share memory. Construct each with none, lend it
     /// some before `receive`, and take that back whenever `holds_memory` is false.
     void lend_memory(MutableBytes memory) noexcept { channel_.records().use_inbox(memory); }

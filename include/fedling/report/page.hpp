@@ -56,8 +56,12 @@ struct Figure {
     std::string note;
 };
 
-/// A table, which the reader can sort by any column. A long one opens with its first rows.
+/// A table, which the reader can sort by any column.
 struct Sheet {
+    static constexpr std::size_t first_rows = 25;  ///< The rest are a click away.
+    /// A page leaves out those after these, but for marked ones, and says so.
+    static constexpr std::size_t most_rows = 1000;
+
     std::string title;
     std::string note;
     std::vector<Quantity> columns;
@@ -68,8 +72,10 @@ struct Sheet {
     [[nodiscard]] std::string csv() const;
 };
 
+/// A page thins one of over a thousand points.
 struct Series {
     enum class Style : std::uint8_t { line, dashed, dots };
+    static constexpr std::size_t grey = 8;  ///< A colour.
 
     std::string name;
     std::vector<double> x;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <fedling/report/worker_totals.hpp>
 #include <fedling/spec/bytes.hpp>
 
 namespace fedling {
@@ -26,6 +27,7 @@ struct Checkpoint {
         std::uint32_t rows = 0;
         bool lapsed = false;
         std::uint32_t counted_in = 0;
+        WorkerTotals totals;
 
         bool operator==(const Member&) const = default;
     };

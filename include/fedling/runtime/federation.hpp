@@ -34,6 +34,7 @@ struct RoundReport {
     double train_loss = 0;
     std::optional<double> train_accuracy;
     std::optional<Evaluation> test;
+    std::optional<Evaluation> validation;
     /// Of the model that this round began with, which is the one that the workers were sent.
     std::optional<HeldOutScores> held_out;
     std::uint64_t rejected_updates = 0;
@@ -53,6 +54,8 @@ struct FederationOptions {
     Strategy* strategy = nullptr;
     std::function<void(const RoundReport&)> on_round;
     Log log;
+    /// If set, a live page is served on this port of 127.0.0.1, or for 0 on any. `log` says which.
+    std::optional<std::uint16_t> web_port;
 };
 
 /// What `run` throws after `stop`.

@@ -35,6 +35,8 @@ struct LeaderOptions {
     /// Both are called on the thread that calls `run`, and the network waits for them.
     std::function<void(const RoundReport&)> on_round;
     Log log;
+    /// If set, a live page is served on this port of 127.0.0.1, or for 0 on any. `log` says which.
+    std::optional<std::uint16_t> web_port;
 };
 
 /// Leads a federation of workers in other processes and on other devices.

@@ -17,6 +17,14 @@
 
 namespace fedling {
 
+/// Bytes that the transports have moved, with every header, handshake and repeat.
+struct Traffic {
+    std::uint64_t sent_bytes = 0;
+    std::uint64_t received_bytes = 0;
+    /// Packets sent again, or received twice or late. Those within TCP are not seen.
+    std::uint64_t retransmissions = 0;
+};
+
 /// An ordered, reliable byte stream to one peer. It is valid until its handler's `closed` returns.
 /// None of its functions calls the handler before returning, so they are safe anywhere on the loop.
 class Stream {
@@ -25,6 +33,8 @@ public:
     [[nodiscard]] virtual const std::string& name() const = 0;
     /// The peer's address, for messages.
     [[nodiscard]] virtual const std::string& address() const = 0;
+    /// What its connection has moved since the last call.
+    [[nodiscard]] virtual Traffic take_traffic() = 0;
 
     /// The handler has more to transmit, or can now take the input that it left. Cheap.
     virtual void wake() = 0;
@@ -62,12 +72,6 @@ struct NetworkOptions {
     std::optional<Key> key;            ///< A fleet's for a leader, a worker's for a worker.
     /// Takes what a user should see, safe to print: waiting, refusals, a board's debug prints.
     std::function<void(const std::string& line)> log;
-};
-
-/// Bytes that the transports have moved, with every header, handshake and repeat.
-struct Traffic {
-    std::uint64_t sent_bytes = 0;
-    std::uint64_t received_bytes = 0;
 };
 
 /// Turns URLs into streams. It lives on the loop's thread, and must not be destroyed from one of

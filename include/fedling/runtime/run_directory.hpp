@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <filesystem>
 
+#include <fedling/report/run_report.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/support/files.hpp>
 #include <fedling/support/record.hpp>
 
 namespace fedling {
 
-/// The directory that receives a run's model.safetensors, metrics.jsonl and summary.json.
+/// The directory that receives a run's model, metrics, report and summary.
 /// Only one run at a time can have it open.
 class RunDirectory {
 public:
@@ -33,10 +34,10 @@ public:
     /// Adds the line of an epoch or a round.
     void add_metrics(const Record& line) const;
     /// For a run that resumes: drops the lines after the first `count`, a torn one included, and
-    /// the summary, since the run is no longer finished.
+    /// the summary and the report, since the run is no longer finished.
     void rewind(std::size_t count) const;
-    /// Writes the model and then the summary, whose presence marks a finished run.
-    void finish(const Model& model, const Record& summary) const;
+    /// Writes the model, the report and then the summary, whose presence marks a finished run.
+    void finish(const Model& model, const Record& summary, const RunDetails& details = {}) const;
 
 private:
     std::filesystem::path path_;

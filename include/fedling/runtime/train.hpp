@@ -18,6 +18,7 @@ struct EpochReport {
     std::optional<double> train_accuracy;
     std::optional<Evaluation> test;
     double seconds = 0;  ///< Since training began.
+    std::optional<Evaluation> validation;
 };
 
 struct TrainOptions {
@@ -36,14 +37,18 @@ struct TrainResult {
     Record summary;  ///< What summary.json holds.
     /// After a federation, of the final model. If the leader has no test set, `test` is its `all`.
     std::optional<HeldOutScores> held_out;
+    std::optional<Evaluation> validation;
+    std::uint32_t steps = 0;  ///< The epochs or rounds that were run.
+    /// With early stopping on one machine, the epoch that the model and its scores are from.
+    std::optional<std::uint32_t> best_epoch;
 };
 
-/// Trains on one machine for `job.training.epochs`. Throws InputError for a bad job or bad data,
-/// and RunError if training diverges or its results cannot be written.
+/// Trains on one machine for `job.training.epochs`, unless it stops early. Throws InputError for a
+/// bad job or bad data, and RunError if training diverges or its results cannot be written.
 TrainResult train(const Job& job, const TrainOptions& options = {});
 /// With `data` in place of the job's training files.
 TrainResult train(const Job& job, const Dataset& data, const TrainOptions& options = {});
-/// With `data` in place of all the job's files and its test slice.
+/// With `data` in place of all the job's files and slices.
 TrainResult train(const Job& job, const Split& data, const TrainOptions& options = {});
 
 /// Trains a copy of `model` further, as a worker might on its own rows once a federation has ended.

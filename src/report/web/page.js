@@ -2,7 +2,6 @@
 "use strict";
 
 const POLL_MS = 500;
-const FIRST_ROWS = 25;
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -86,7 +85,7 @@ function tableView(part) {
   const node = card(part, element("table", {}, element("thead", {}, head), body));
   node.append(more);
   let order = null;
-  let limit = FIRST_ROWS;
+  let limit = part.first_rows;
 
   function header({name}, column) {
     const button = element("button", {}, name);
