@@ -221,18 +221,18 @@ private:
 
 }  // namespace
 
-TrainResult simulate(const Job& job, const Split& data, const FederationOptions& options) {
+TrainResult simulate_loaded(const Job& job, const Split& data, const FederationOptions& options) {
     validate(job);
     const Split rows = with_words(data, read_rules(job).text);
     return Simulation(job, share_among_workers(job, rows), rows, options).run();
 }
 
 TrainResult simulate(const Job& job, const FederationOptions& options) {
-    return simulate(job, load_data(job), options);
+    return simulate_loaded(job, load_data(job), options);
 }
 
 TrainResult simulate(const Job& job, const Dataset& data, const FederationOptions& options) {
-    return simulate(job, load_data(job, data), options);
+    return simulate_loaded(job, load_data(job, data), options);
 }
 
 TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,

@@ -14,8 +14,9 @@ namespace fedling {
 TrainResult simulate(const Job& job, const FederationOptions& options = {});
 /// With `data` in place of the job's training files.
 TrainResult simulate(const Job& job, const Dataset& data, const FederationOptions& options = {});
-/// With `data` in place of all the job's files and slices.
-TrainResult simulate(const Job& job, const Split& data, const FederationOptions& options = {});
+/// With the result of `load_data`, which several runs can share.
+TrainResult simulate_loaded(const Job& job, const Split& data,
+                            const FederationOptions& options = {});
 /// With a worker for each of `shards`, in place of the job's files, partition and worker count.
 TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const Dataset& test,
                      const FederationOptions& options = {});
