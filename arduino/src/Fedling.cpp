@@ -46,6 +46,15 @@ void fedling_print(Print& output, const fedling_event& event) {
     output.println();
 }
 
+bool fedling_send_frame(Print& output, const fedling_frame& frame) {
+    uint8_t header[FEDLING_FRAME_HEADER_BYTES];
+    const size_t size = fedling_frame_header(&frame, header);
+    if (size == 0) return false;
+    output.write(header, sizeof header);
+    output.write(static_cast<const uint8_t*>(frame.pixels), size);
+    return true;
+}
+
 FedlingLink::FedlingLink(uint16_t packet_bytes, uint16_t buffer_bytes) {
     port.context = this;
     port.send = [](void* link, const uint8_t* bytes, size_t size) {

@@ -12,6 +12,9 @@ bool fedling_board_entropy(uint8_t* bytes, size_t size);
 /// Writes an event as one line.
 void fedling_print(Print& output, const fedling_event& event);
 
+/// Sends a camera's frame to `fedling capture`. Returns false if the frame is not valid.
+bool fedling_send_frame(Print& output, const fedling_frame& frame);
+
 /// The way to one peer. Derive from it for a new medium. `fedling_port` has the full contract.
 class FedlingLink {
 public:

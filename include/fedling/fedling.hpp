@@ -5,6 +5,7 @@
 
 #include <fedling/data/arrays.hpp>
 #include <fedling/data/dataset.hpp>
+#include <fedling/data/images.hpp>
 #include <fedling/data/outline.hpp>
 #include <fedling/data/partition.hpp>
 #include <fedling/data/read.hpp>
@@ -18,6 +19,7 @@
 #include <fedling/report/page.hpp>
 #include <fedling/report/run_report.hpp>
 #include <fedling/report/web_server.hpp>
+#include <fedling/runtime/capture.hpp>
 #include <fedling/runtime/eigen.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>

@@ -1,5 +1,5 @@
 target_sources(fedling_core PRIVATE
-  board.cpp data_source.cpp footprint.cpp job.cpp leader.cpp learner.cpp model.cpp predictor.cpp
+  board.cpp data_source.cpp footprint.cpp image.cpp job.cpp leader.cpp learner.cpp model.cpp predictor.cpp
   status.cpp storage.cpp summary.cpp trainer.cpp upload_memory.cpp wire.cpp worker.cpp)
 
 if(FEDLING_SODIUM_TARGET)

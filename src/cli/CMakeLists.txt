@@ -1,5 +1,5 @@
 fedling_add_executable(fedling_program
-  arguments.cpp console.cpp evaluate.cpp export.cpp
+  arguments.cpp capture.cpp console.cpp evaluate.cpp export.cpp
   federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
   report.cpp scan.cpp train.cpp)
 set_target_properties(fedling_program PROPERTIES OUTPUT_NAME fedling)

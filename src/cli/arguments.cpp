@@ -44,7 +44,8 @@ void add_reading_overrides(CLI::App& app, std::vector<std::string>& overrides) {
 }
 
 CLI::Option* add_data_file(CLI::App& app, std::string& file) {
-    return app.add_option("--data", file, "CSV, IDX, NPY or NPZ, gzipped or not")
+    return app
+        .add_option("--data", file, "CSV, IDX, NPY or NPZ, gzipped or not; or a folder of images")
         ->type_name("FILE");
 }
 
@@ -306,6 +307,31 @@ void add_scan(CLI::App& program) {
     app.add_flag("--json", command.json, "Print JSON");
 }
 
+void add_capture(CLI::App& program) {
+    const auto [app, command] = add_command<CaptureCommand>(
+        program, "capture", "Save the camera frames or sensor rows that a board sends", R"(
+  fedling capture --connect serial:///dev/ttyACM0 --out photos --label cat --count 50
+  fedling capture --connect serial:///dev/ttyACM0 --out moves.csv --label wave --columns x,y,z --window 64)");
+    app.add_option("--connect", command.url, "The board's serial port")
+        ->type_name("URL")
+        ->required();
+    app.add_option("--out", command.out, "A folder for frames, or a .csv file for rows, to add to")
+        ->type_name("PATH")
+        ->required();
+    app.add_option("--label", command.label, "The class of what the board is sensing")
+        ->type_name("NAME")
+        ->required();
+    app.add_option("--count", command.count, "Stop after so many; by default, at Ctrl-C")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
+    app.add_option("--columns", command.columns, "The names of the numbers on a line")
+        ->type_name("A,B,C")
+        ->delimiter(',');
+    app.add_option("--window", command.window, "Join so many lines into one row")
+        ->type_name("N")
+        ->check(CLI::Range(1, 65'536).description(""));
+}
+
 void add_keygen(CLI::App& program) {
     const auto [app, command] = add_command<KeygenCommand>(
         program, "keygen", "Make a fleet's key or a worker's, or revoke a worker", R"(
@@ -371,6 +397,7 @@ void dispatch(int argc, const char* const* argv) {
     add_inspect(program);
     add_export(program);
     add_export_data(program);
+    add_capture(program);
     add_keygen(program);
     add_scan(program);
 

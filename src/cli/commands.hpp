@@ -166,6 +166,16 @@ struct ExportDataCommand {
 };
 void run(const ExportDataCommand& command);
 
+struct CaptureCommand {
+    std::string url;
+    std::string out;
+    std::string label;
+    std::uint32_t count = 0;
+    std::vector<std::string> columns;
+    std::uint32_t window = 1;
+};
+void run(const CaptureCommand& command);
+
 struct KeygenCommand {
     std::string out;
     std::string fleet;

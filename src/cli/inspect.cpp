@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include <fedling/data/images.hpp>
 #include <fedling/data/outline.hpp>
 #include <fedling/federation/worker_codec.hpp>
 #include <fedling/job/job_data.hpp>
@@ -203,8 +205,29 @@ Findings inspect_data(const DataOutline& data) {
     return findings;
 }
 
+Findings inspect_images(const ImageFolder& folder) {
+    print_notes(folder.notes);
+    Findings findings{.json = {{"kind", "images"}}};
+    findings.add_count("rows", folder.images.size());
+    std::map<std::string, std::uint64_t> counts;
+    for (const ImageFolder::Entry& image : folder.images) ++counts[image.label];
+    std::vector<Record> classes;
+    for (const auto& [label, count] : counts) {
+        classes.push_back({{"name", label}, {"rows", count}});
+        findings.lines.push_back(
+            fmt::format("{:>8}  {}", count, label.empty() ? "(in no folder)" : label));
+    }
+    findings.json.add("classes", classes);
+    return findings;
+}
+
 Findings inspect(const InspectCommand& command) {
     const std::filesystem::path path = command.file;
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored) &&
+                                 !std::filesystem::exists(path / model_file_name, ignored) &&
+                                 !std::filesystem::exists(path / "metrics.jsonl", ignored)) {
+        return inspect_images(list_images(path));
+    }
     if (is_model_path(path)) {
         return inspect_model(Model::load(path).contents(), command);
     }

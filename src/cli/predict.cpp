@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <fedling/data/images.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/support/text.hpp>
 #include <fedling/support/thread_pool.hpp>
@@ -38,7 +39,7 @@ void run(const PredictCommand& command) {
     print_notes(data.notes());
     ThreadPool pool;
     const Predictions outputs = model.predict(data, &pool);
-    save_predictions(outputs, model.schema(), command.out);
+    save_predictions(outputs, model.schema(), command.out, image_names(data));
     print_message(fmt::format("wrote {} of {} to {}", counted(outputs.rows, "row"),
                               counted(outputs.columns, "output"), command.out));
 }

@@ -106,9 +106,8 @@ std::string without_html(std::string_view text) {
 }
 
 /// One spelling for what looks the same, such as an accent that is a character of its own.
-std::string normalized(std::string_view text, bool keep_case) {
-    const int options = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE |
-                        (keep_case ? 0 : UTF8PROC_CASEFOLD);
+std::string normalized(std::string_view text, int options) {
+    options |= UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     utf8proc_uint8_t* bytes = nullptr;
     const utf8proc_ssize_t size =
         utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
@@ -211,6 +210,10 @@ void take_word(std::string_view& text, bool keep_case, std::string& words) {
 
 }  // namespace
 
+std::string composed(std::string_view text) {
+    return std::ranges::all_of(text, is_ascii) ? std::string(text) : normalized(text, 0);
+}
+
 void append_clean_words(std::string_view sentence, const TextRules& rules, std::string& words) {
     std::string decoded;
     if (sentence.find('&') != std::string_view::npos ||
@@ -218,7 +221,8 @@ void append_clean_words(std::string_view sentence, const TextRules& rules, std::
         sentence = decoded = without_html(sentence);
     }
     if (!std::ranges::all_of(sentence, is_ascii)) {
-        sentence = decoded = normalized(sentence, rules.keep_case);
+        sentence = decoded = normalized(sentence, UTF8PROC_COMPAT | UTF8PROC_IGNORE |
+                                                      (rules.keep_case ? 0 : UTF8PROC_CASEFOLD));
     }
     const bool has_at_sign = sentence.find('@') != std::string_view::npos;
     while (!sentence.empty()) {

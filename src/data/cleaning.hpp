@@ -10,4 +10,7 @@ namespace fedling {
 /// Appends the words of `sentence`, each followed by a space. Stop words are among them.
 void append_clean_words(std::string_view sentence, const TextRules& rules, std::string& words);
 
+/// `text` with each accent joined to its letter, which in macOS's file names it is not.
+[[nodiscard]] std::string composed(std::string_view text);
+
 }  // namespace fedling

@@ -10,6 +10,7 @@
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
 
+#include "data/image_file.hpp"
 #include "data/readers.hpp"
 
 namespace fedling {
@@ -70,6 +71,11 @@ Table read_targets(FileContents file, ReadRules rules, std::uint32_t rows) {
 }
 
 Table read_table(FileContents file, const ReadRules& rules, Content content) {
+    // Sensor logs are called .raw too, so that name means a frame only to a model of images.
+    const bool wants_images = rules.image || rules.input.rank == 3;
+    if (is_image(file) || (wants_images && is_named_as_frame(file.name))) {
+        return read_one_image(file, rules);
+    }
     auto arrays = unpack(file, rules.purpose);
     const bool lacks_targets = content == Content::features || rules.purpose == Purpose::predicting;
     if (!arrays && rules.text && lacks_targets && !is_named_as_table(file.name)) {
@@ -206,6 +212,11 @@ Dataset parse_dataset(FileContents file, std::optional<FileContents> labels,
 }
 
 Dataset read_dataset(const DataFile& source, const ReadRules& rules) {
+    if (std::error_code ignored; std::filesystem::is_directory(source.file, ignored)) {
+        if (source.labels.empty()) return Dataset(read_image_folder(source.file, rules));
+        throw InputError({source.labels.string(), "", "cannot label a folder of images",
+                          "leave it out, and put each image in a folder named after its class"});
+    }
     FileContents file = contents_of(source.file);
     if (source.labels.empty()) return parse_dataset(std::move(file), std::nullopt, rules);
     return parse_dataset(std::move(file), contents_of(source.labels), rules);

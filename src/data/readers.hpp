@@ -20,6 +20,8 @@ namespace fedling {
 [[nodiscard]] bool is_named_as_table(std::string_view file);
 /// Each line as a sentence, but for blank ones at the end.
 [[nodiscard]] Table read_lines(FileContents file, Encoding encoding);
+[[nodiscard]] Table read_image_folder(const std::filesystem::path& folder, const ReadRules& rules);
+[[nodiscard]] Table read_one_image(const FileContents& file, const ReadRules& rules);
 [[nodiscard]] Table read_array(const Array& array, const ReadRules& rules, Content content);
 
 }  // namespace fedling

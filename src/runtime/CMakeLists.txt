@@ -11,4 +11,5 @@ target_sources(fedling_fedling PRIVATE
 target_sources(fedling_fedling PRIVATE board_memory.cpp c_header.cpp c_writer.cpp)
 target_sources(fedling_fedling PRIVATE
   leader_pages.cpp live_page.cpp mistakes.cpp worker_ledger.cpp)
+target_sources(fedling_fedling PRIVATE capture.cpp frame_recorder.cpp row_recorder.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)

@@ -22,13 +22,15 @@ std::string heading(const Schema& schema, std::size_t column, std::size_t column
     return fmt::format("output_{}", column + 1);
 }
 
-std::string encode_csv(const Predictions& predictions, const Schema& schema) {
-    std::string text;
+std::string encode_csv(const Predictions& predictions, const Schema& schema,
+                       std::span<const std::string> files) {
+    std::string text = files.empty() ? "" : "file,";
     for (std::size_t column = 0; column < predictions.columns; ++column) {
         text += csv_cell(heading(schema, column, predictions.columns)) + ',';
     }
     text.back() = '\n';
     for (std::size_t row = 0; row < predictions.rows; ++row) {
+        if (!files.empty()) text += csv_cell(files[row]) + ',';
         for (const float value : predictions[row]) {
             std::array<char, 24> digits{};
             char* const first = digits.data();
@@ -42,12 +44,12 @@ std::string encode_csv(const Predictions& predictions, const Schema& schema) {
 }  // namespace
 
 void save_predictions(const Predictions& predictions, const Schema& schema,
-                      const std::filesystem::path& path) {
+                      const std::filesystem::path& path, std::span<const std::string> files) {
     if (predictions.columns == 0) throw InputError({.cause = "there are no predictions to save"});
     const std::string bytes =
         lower_case(path.extension().string()) == ".npy"
             ? encode_npy(predictions.values, predictions.rows, predictions.columns)
-            : encode_csv(predictions, schema);
+            : encode_csv(predictions, schema, files);
     replace_file(path, bytes_of(bytes));
 }
 

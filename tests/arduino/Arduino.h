@@ -11,6 +11,14 @@ void loop();
 unsigned long millis();
 void delay(unsigned long milliseconds);
 
+// NOLINTBEGIN(readability-identifier-naming): Arduino's names.
+constexpr int A0 = 14;
+constexpr int A1 = 15;
+inline int analogRead(int pin) {
+    return 10 * pin;
+}
+// NOLINTEND(readability-identifier-naming)
+
 class Print {
 public:
     virtual size_t write(const uint8_t* bytes, size_t size) = 0;

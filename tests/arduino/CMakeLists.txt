@@ -6,7 +6,7 @@ target_link_libraries(arduino_library PUBLIC $<LINK_ONLY:fedling::core>)
 target_compile_options(arduino_library PRIVATE -Wall -Wextra $<$<BOOL:${FEDLING_WERROR}>:-Werror>)
 set_target_properties(arduino_library PROPERTIES CXX_STANDARD 11)
 
-foreach(name SerialWorker SerialLeader)
+foreach(name SerialWorker SerialLeader CaptureCamera CaptureSensors)
   set(sketch ${PROJECT_SOURCE_DIR}/arduino/examples/${name}/${name}.ino)
   set_source_files_properties(${sketch} PROPERTIES LANGUAGE CXX)
   add_executable(sketch_${name} ${sketch} arduino_on_board.cpp)

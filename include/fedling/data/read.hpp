@@ -99,8 +99,9 @@ struct FileContents {
     std::string bytes;
 };
 
-/// Reads CSV, IDX, NPY or NPZ, gzipped or not, whatever the file is called. Column names come back
-/// in lower case, and labels such as "1.0" as "1". Throws InputError.
+/// Reads CSV, IDX, NPY or NPZ, gzipped or not, whatever the file is called; or an image, or a
+/// folder of them. Column names come back in lower case, and labels such as "1.0" as "1". Throws
+/// InputError.
 [[nodiscard]] Dataset read_dataset(const DataFile& source, const ReadRules& rules = {});
 [[nodiscard]] Dataset parse_dataset(FileContents file, std::optional<FileContents> labels,
                                     const ReadRules& rules = {});

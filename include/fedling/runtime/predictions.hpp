@@ -21,7 +21,8 @@ struct Predictions {
 };
 
 /// Writes NPY if `path` ends in .npy, and otherwise CSV with a header made from the model's schema.
+/// Any `files`, one for each row, are the first column of CSV.
 void save_predictions(const Predictions& predictions, const Schema& schema,
-                      const std::filesystem::path& path);
+                      const std::filesystem::path& path, std::span<const std::string> files = {});
 
 }  // namespace fedling
