@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
 #include <deque>
 #include <fstream>
+#include <map>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -62,7 +62,7 @@ public:
 
 private:
     MutableBytes provide(Use use, std::size_t bytes) noexcept override {
-        return memory_[static_cast<std::size_t>(use)].resize(bytes);
+        return memory_[use].resize(bytes);
     }
     void on_event(WorkerEvent event) noexcept override {
         if (event == WorkerEvent::job_received) protocol_.describe(summary_);
@@ -72,7 +72,7 @@ private:
     }
 
     Bytes summary_;
-    std::array<Buffer, 4> memory_;
+    std::map<Use, Buffer> memory_;
     WorkerProtocol protocol_;
     WorkerStream stream_{protocol_, [] {}};
     Network network_;

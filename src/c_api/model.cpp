@@ -6,12 +6,12 @@ namespace fedling::c_api {
 
 // Layers are used where they lie, which may be in flash, so the two structures must be one.
 static_assert(sizeof(fedling_layer) == sizeof(Layer) &&
-              offsetof(fedling_layer, bias) == offsetof(Layer, bias) &&
+              offsetof(fedling_layer, return_sequences) == offsetof(Layer, return_sequences) &&
               offsetof(fedling_layer, units) == offsetof(Layer, units) &&
               offsetof(fedling_layer, window) == offsetof(Layer, window) &&
               offsetof(fedling_layer, stride) == offsetof(Layer, stride) &&
-              offsetof(fedling_layer, rate) == offsetof(Layer, rate));
-static_assert(LayerType{FEDLING_LAYER_DROPOUT} == LayerType::dropout &&
+              offsetof(fedling_layer, vocabulary) == offsetof(Layer, vocabulary));
+static_assert(LayerType{FEDLING_LAYER_ACTIVATION} == LayerType::activation &&
               Activation{FEDLING_SOFTMAX} == Activation::softmax &&
               Initializer{FEDLING_HE_NORMAL} == Initializer::he_normal &&
               Loss{FEDLING_MEAN_SQUARED_ERROR} == Loss::mean_squared_error &&

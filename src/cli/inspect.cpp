@@ -54,17 +54,17 @@ std::vector<std::uint32_t> axes_of(const Shape& shape) {
 void add_layers(Findings& findings, const JobModel& model) {
     const auto add_line = [&](const auto& index, std::string_view type, const Shape& shape,
                               const auto& count) {
-        findings.lines.push_back(fmt::format("{:>3}  {:<20}{:<16}{:>10}", index, type,
+        findings.lines.push_back(fmt::format("{:>3}  {:<24}{:<16}{:>10}", index, type,
                                              fedling::describe(shape.axes()), count));
     };
     findings.lines.push_back(
-        fmt::format("{:5}{:<20}{:<16}{}", "", "layer", "output", "parameters"));
+        fmt::format("{:5}{:<24}{:<16}{}", "", "layer", "output", "parameters"));
     add_line("", "input", model.input, 0);
     std::vector<Record> layers;
     Shape shape = model.input;
     for (const Layer& layer : model.layers) {
         const LayerSizes sizes = *measure(layer, shape);
-        const std::uint32_t parameters = sizes.weights + sizes.biases;
+        const std::uint32_t parameters = sizes.parameters();
         shape = sizes.output;
         std::string type(name_of(layer.type));
         if (layer.activation != Activation::linear)

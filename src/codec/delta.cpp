@@ -24,6 +24,7 @@ static_assert(LevelModel::level_bits + 8 <= std::numeric_limits<float>::digits);
 /// The most bytes for one weight, with its tensor's step and the start or end of the stream.
 constexpr std::ptrdiff_t most_bytes_at_once =
     (step_bits + 2 * LevelModel::level_bits + 1) * Interval::bytes;
+static_assert(most_bytes_at_once >= (2 * step_bits + 1) * Interval::bytes, "a statistic");
 static_assert(most_bytes_at_once <= DeltaEncoder::least_output_bytes);
 
 float widen(std::uint32_t short_float) noexcept {
@@ -39,12 +40,16 @@ ShortFloat shorten(float value, std::uint32_t rounding) noexcept {
 
 void TensorCursor::advance() noexcept {
     std::uint32_t size = std::exchange(biases_, 0);
+    at_statistics_ = size == 0 && std::exchange(statistics_follow_, false);
+    if (at_statistics_) size = 2 * columns_;
     for (; size == 0; rest_.layers = rest_.layers.subspan(1)) {
-        const LayerSizes sizes = *measure(rest_.layers.front(), rest_.input);
+        const Layer& layer = rest_.layers.front();
+        const LayerSizes sizes = *measure(layer, rest_.input);
         rest_.input = sizes.output;
-        columns_ = rest_.layers.front().units;
+        columns_ = sizes.output.axes().back() * (layer.type == LayerType::lstm ? 4 : 1);
         size = sizes.weights;
         biases_ = sizes.biases;
+        statistics_follow_ = sizes.statistics > 0;
     }
     end_ += size;
 }
@@ -74,20 +79,25 @@ float DeltaEncoder::ideal_step() const noexcept {
     return std::sqrt(std::max(multiple * multiple * squares, owed_squares) / size);
 }
 
+void DeltaEncoder::put_short(std::uint32_t bits) noexcept {
+    if (settings_.type == CodecType::int8) {
+        *coder_.output++ = static_cast<std::byte>(bits);
+        *coder_.output++ = static_cast<std::byte>(bits >> 8);
+    } else {
+        codec::code_plainly(coder_, bits & 0xFFFF, step_bits);
+    }
+}
+
 void DeltaEncoder::begin_tensor() noexcept {
     tensors_.advance();
+    if (tensors_.at_statistics()) return;
     const float ideal = ideal_step();
     const ShortFloat step =
         shorten(ideal < most_step ? std::max(ideal, least_step) : most_step, 0xFFFF);
     step_ = widen(step);
     per_step_ = 1 / step_;
-    if (settings_.type == CodecType::int8) {
-        *coder_.output++ = static_cast<std::byte>(step);
-        *coder_.output++ = static_cast<std::byte>(step >> 8);
-    } else {
-        codec::code_plainly(coder_, step, step_bits);
-        model_.begin_tensor(tensors_.columns());
-    }
+    put_short(step);
+    if (settings_.type == CodecType::compact) model_.begin_tensor(tensors_.columns());
 }
 
 int DeltaEncoder::next_level() noexcept {
@@ -111,12 +121,17 @@ Bytes DeltaEncoder::next(MutableBytes output) noexcept {
     coder_.output = output.data();
     while (index_ < change_.to.size() && coder_.output <= last_start) {
         if (index_ == tensors_.end()) begin_tensor();
-        if (is_int8) {
+        if (tensors_.at_statistics()) {
+            if (!change_.residual.empty()) change_.residual[index_] = 0;
+            const auto bits = std::bit_cast<std::uint32_t>(change_.to[index_++]);
+            put_short(bits);
+            put_short(bits >> 16);
+        } else if (is_int8) {
             *coder_.output++ = static_cast<std::byte>(next_level());
         } else {
             model_.code(coder_, next_level());
-            if (index_ == change_.to.size()) coder_.finish();
         }
+        if (!is_int8 && index_ == change_.to.size()) coder_.finish();
     }
     return {output.data(), coder_.output};
 }
@@ -136,6 +151,12 @@ bool DeltaDecoder::finish() noexcept {
     return !damaged_;
 }
 
+std::uint32_t DeltaDecoder::take_short() noexcept {
+    if (codec_ == CodecType::compact) return codec::code_plainly(coder_, 0, step_bits);
+    const std::uint32_t low = coder_.next_byte();
+    return low | std::uint32_t{coder_.next_byte()} << 8;
+}
+
 void DeltaDecoder::begin_tensor() noexcept {
     if (index_ == 0) {
         damaged_ = deltas_left_-- == 0;
@@ -144,13 +165,9 @@ void DeltaDecoder::begin_tensor() noexcept {
         if (codec_ == CodecType::compact) coder_.begin();
     }
     tensors_.advance();
-    if (codec_ == CodecType::int8) {
-        const std::uint32_t low = coder_.next_byte();
-        step_ = widen(low | std::uint32_t{coder_.next_byte()} << 8);
-    } else {
-        step_ = widen(codec::code_plainly(coder_, 0, step_bits));
-        model_.begin_tensor(tensors_.columns());
-    }
+    if (tensors_.at_statistics()) return;
+    step_ = widen(take_short());
+    if (codec_ == CodecType::compact) model_.begin_tensor(tensors_.columns());
     if (std::isnan(step_) || step_ < least_step || step_ > most_step) damaged_ = true;
 }
 
@@ -164,9 +181,15 @@ void DeltaDecoder::decode(bool to_the_end) noexcept {
     };
     while (!damaged_ && can_go_on()) {
         if (index_ == 0 || index_ == tensors_.end()) begin_tensor();
-        const int level = codec_ == CodecType::int8 ? static_cast<std::int8_t>(coder_.next_byte())
-                                                    : model_.code(coder_, 0);
-        if (level != 0) weights_[index_] += static_cast<float>(level) * step_;
+        if (tensors_.at_statistics()) {
+            const std::uint32_t low = take_short();
+            weights_[index_] = std::bit_cast<float>(low | take_short() << 16);
+        } else {
+            const int level = codec_ == CodecType::int8
+                                  ? static_cast<std::int8_t>(coder_.next_byte())
+                                  : model_.code(coder_, 0);
+            if (level != 0) weights_[index_] += static_cast<float>(level) * step_;
+        }
         if (++index_ == weights_.size()) index_ = 0;
         if (coder_.ran_dry) damaged_ = true;
     }

@@ -10,6 +10,7 @@
 
 #include <fedling/spec/bytes.hpp>
 
+#include "formats/layer_tensors.hpp"
 #include "formats/safetensors.hpp"
 #include "job/fields.hpp"
 
@@ -38,17 +39,11 @@ std::vector<TensorInfo> tensors_of(const JobModel& model) {
     Shape input = model.input;
     for (std::size_t index = 0; index < model.layers.size(); ++index) {
         const Layer& layer = model.layers[index];
-        const LayerSizes sizes = *measure(layer, input);
-        if (sizes.weights > 0) {
-            std::vector<std::uint32_t> shape;
-            if (layer.type == LayerType::conv2d) shape = {layer.window.height, layer.window.width};
-            shape.insert(shape.end(), {input.axes().back(), layer.units});
-            tensors.push_back({fmt::format("layers.{}.kernel", index), shape, sizes.weights});
+        for (NamedTensor& tensor : tensors_of(layer, input)) {
+            tensors.push_back({fmt::format("layers.{}.{}", index, tensor.name),
+                               std::move(tensor.shape), tensor.values});
         }
-        if (sizes.biases > 0) {
-            tensors.push_back({fmt::format("layers.{}.bias", index), {sizes.biases}, sizes.biases});
-        }
-        input = sizes.output;
+        input = measure(layer, input)->output;
     }
     return tensors;
 }

@@ -21,7 +21,9 @@ constexpr auto in_order(Names... names) {
 }
 
 constexpr auto names(LayerType /*tag*/) {
-    return in_order("dense", "conv2d", "max_pool2d", "average_pool2d", "flatten", "dropout");
+    return in_order("dense", "conv2d", "max_pool2d", "average_pool2d", "flatten", "dropout",
+                    "conv1d", "max_pool1d", "average_pool1d", "global_average_pool1d",
+                    "global_average_pool2d", "batch_norm", "embedding", "lstm", "activation");
 }
 constexpr auto names(Activation /*tag*/) {
     return in_order("linear", "relu", "sigmoid", "tanh", "softmax");
@@ -83,27 +85,45 @@ constexpr auto names(ByteOrder /*tag*/) {
 template <typename Actual, typename Type>
 concept Is = std::same_as<std::remove_const_t<Actual>, Type>;
 
-void fields(auto& visit, Is<Layer> auto& layer) {
-    visit.required("type", layer.type);
-    const bool is_conv = layer.type == LayerType::conv2d;
-    const bool is_pool =
-        layer.type == LayerType::max_pool2d || layer.type == LayerType::average_pool2d;
-    if (layer.type == LayerType::dense) visit.required("units", layer.units);
-    if (layer.type == LayerType::dropout) visit.required("rate", layer.rate);
-    if (is_conv) {
+/// `size` and `stride` are extents, or a 1-D layer's widths.
+void window_fields(auto& visit, auto& layer, auto& size, auto& stride) {
+    if (is_pool(layer.type)) {
+        visit("size", size);
+    } else {
         visit.required("filters", layer.units);
-        visit.required("kernel", layer.window);
+        visit.required("kernel", size);
     }
-    if (is_pool) visit("size", layer.window);
-    if (is_conv || is_pool) {
-        visit("stride", layer.stride);
-        visit("padding", layer.padding);
+    visit("stride", stride);
+    visit("padding", layer.padding);
+}
+
+void fields(auto& visit, Is<Layer> auto& layer) {
+    using enum LayerType;
+    visit.required("type", layer.type);
+    const LayerType type = layer.type;
+    if (type == dense || type == lstm) visit.required("units", layer.units);
+    if (type == lstm) visit("return_sequences", layer.return_sequences);
+    if (type == dropout) visit.required("rate", layer.rate);
+    if (type == activation) visit.required("activation", layer.activation);
+    if (type == embedding) {
+        visit.required("vocabulary", layer.vocabulary);
+        visit.required("dimensions", layer.units);
     }
-    if (is_conv || layer.type == LayerType::dense) {
-        visit("activation", layer.activation);
+    if (type == batch_norm) {
+        visit("momentum", layer.rate);
+        visit("epsilon", layer.epsilon);
+    }
+    if (is_convolution(type) || is_pool(type)) {
+        is_one_dimensional(type)
+            ? window_fields(visit, layer, layer.window.width, layer.stride.width)
+            : window_fields(visit, layer, layer.window, layer.stride);
+    }
+    if (is_convolution(type) || type == dense) visit("activation", layer.activation);
+    if (is_convolution(type) || type == dense || type == lstm) {
         visit("bias", layer.bias);
         visit("initializer", layer.initializer);
     }
+    visit("frozen", layer.frozen);
 }
 
 void fields(auto& visit, Is<JobModel> auto& model) {

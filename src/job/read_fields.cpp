@@ -27,6 +27,15 @@ struct KeyList {
     }
 };
 
+/// What a layer is before its keys are read.
+Layer usual_layer(LayerType type) {
+    for (const Layer& layer : {dense(0), conv2d(0, 1), conv1d(0, 1), max_pool2d(), max_pool1d(),
+                               average_pool2d(), average_pool1d(), batch_norm(), lstm(0)}) {
+        if (layer.type == type) return layer;
+    }
+    return {.type = type};
+}
+
 struct FieldReader {
     const JsonValue& object;
 
@@ -102,13 +111,9 @@ struct FieldReader {
 
     static void read(const JsonValue& value, Layer& layer) {
         read(value.at("type"), layer.type);
-        const bool is_pool =
-            layer.type == LayerType::max_pool2d || layer.type == LayerType::average_pool2d;
-        if (layer.type == LayerType::dense) layer = dense(0);
-        if (layer.type == LayerType::conv2d) layer = conv2d(0, 1);
-        if (is_pool) layer.window = max_pool2d().window;
+        layer = usual_layer(layer.type);
         read_members(value, layer);
-        if (is_pool && !value.find("stride")) layer.stride = layer.window;
+        if (is_pool(layer.type) && !value.find("stride")) layer.stride = layer.window;
     }
 
     static void read_either_form(const JsonValue& value, auto& structure, auto& main_member) {

@@ -3,7 +3,10 @@
 // Every kernel, for whichever lane type was included before this file.
 
 #include "kernels/activations.hpp"
+#include "kernels/columns.hpp"
+#include "kernels/lookup.hpp"
 #include "kernels/losses.hpp"
+#include "kernels/lstm_cells.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/multiply_lanes.hpp"
 #include "kernels/optimizers.hpp"
@@ -27,6 +30,12 @@ consteval Kernels kernel_table(std::string_view name) {
             .softmax = softmax,
             .softmax_backward = softmax_backward,
             .dropout = dropout,
+            .sum_columns = sum_columns,
+            .scale_columns = scale_columns,
+            .gather_rows = gather_rows,
+            .add_to_rows = add_to_rows,
+            .lstm_forward = lstm_forward,
+            .lstm_backward = lstm_backward,
             .cross_entropy = cross_entropy,
             .binary_cross_entropy = binary_cross_entropy,
             .squared_error = squared_error,

@@ -90,6 +90,44 @@ struct Dropout {
     float rate;
 };
 
+/// Rows of `width` floats, with a centre for each column.
+struct Columns {
+    const float* values;
+    const float* gradient;  ///< As large as `values`, or null.
+    std::size_t rows;
+    std::size_t width;
+    const float* centres;
+};
+
+/// `(value - centre) * factor + offset + gradient * gradient_factor`, by column.
+struct ColumnScales {
+    const float* factors;
+    const float* offsets;
+    const float* gradient_factors;
+};
+
+/// The rows of a table that `count` floats name. A float that names none is passed over.
+struct Lookup {
+    const float* indices;
+    std::size_t count;
+    std::uint32_t rows;
+    std::size_t width;
+};
+
+/// One time step of an LSTM, for `groups` groups whose state is `width` floats each.
+struct LstmCells {
+    std::size_t groups;
+    std::size_t width;
+    /// Four times `width` for each group: first the gates' sums, then their values, and after the
+    /// backward pass the gradients of the sums.
+    float* gates;
+    const float* old_cells;
+    float* cells;
+    float* squashed;  ///< The tanh of `cells`.
+    float* hidden;    ///< Or, on the way back, its gradient.
+    std::size_t hidden_step;
+};
+
 struct LossTerms {
     const float* logits;
     const float* outputs;
@@ -133,6 +171,16 @@ struct Kernels {
     void (*softmax)(const Batch&, const float* in, float* out) noexcept;
     void (*softmax_backward)(const Batch&, const float* out, float* gradient) noexcept;
     void (*dropout)(const Batch&, const Dropout&, const float* in, float* out) noexcept;
+
+    /// Adds to `sums` each column's gradients, and to `products` those times the centred values.
+    /// Without gradients, the centred values stand for them.
+    void (*sum_columns)(const Columns&, float* sums, float* products) noexcept;
+    void (*scale_columns)(const Columns&, const ColumnScales&, float* out) noexcept;
+    void (*gather_rows)(const Lookup&, const float* table, float* out) noexcept;
+    void (*add_to_rows)(const Lookup&, const float* in, float* table) noexcept;
+    void (*lstm_forward)(const LstmCells&) noexcept;
+    /// `cell_gradient` is that of `cells`, and becomes that of `old_cells`.
+    void (*lstm_backward)(const LstmCells&, float* cell_gradient) noexcept;
 
     /// Each returns the sum of the samples' losses.
     float (*cross_entropy)(const Batch&, const LossTerms&) noexcept;

@@ -23,6 +23,18 @@ float* floats_in(MutableBytes arena, const Kernels& kernels) noexcept {
     return reinterpret_cast<float*>(end + gap);
 }
 
+struct Passes {
+    void (*forward)(const Pass&, const Step&, const Forward&) noexcept;
+    void (*backward)(const Pass&, const Step&, const Backward&) noexcept;
+};
+
+Passes passes_of(const Step& step) noexcept {
+    if (step.kind <= Step::Kind::convolution) return {forward_weighted, backward_weighted};
+    if (step.kind == Step::Kind::lstm) return {forward_lstm, backward_lstm};
+    if (step.kind == Step::Kind::batch_norm) return {forward_batch_norm, backward_batch_norm};
+    return {forward_simple, backward_simple};
+}
+
 }  // namespace
 
 void Network::prepare(const Plan& plan, MutableBytes arena) noexcept {
@@ -53,11 +65,12 @@ void Network::for_each_parameter_run(const Body& body) const noexcept {
     if (!has_working_copy(plan_)) return;
     std::size_t flat = 0;
     for (const Step& step : steps_) {
-        if (!step.learns()) continue;
+        if (!step.has_weights()) continue;
         float* const working = floats_ + program_.working_copy + step.parameters;
-        const bool packed = step.weight_step == step.output.channels;
-        const std::size_t count = packed ? step.parameter_floats() : step.output.channels;
-        for (std::size_t run = 0; run < (packed ? 1 : step.weight_rows()); ++run, flat += count) {
+        const std::size_t runs =
+            step.weight_step == step.weight_columns() ? 1 : step.parameter_rows();
+        const std::size_t count = step.parameter_rows() * step.weight_columns() / runs;
+        for (std::size_t run = 0; run < runs; ++run, flat += count) {
             body(flat, working + run * step.weight_step, count);
         }
     }
@@ -77,8 +90,8 @@ void Network::store_working_copy(float* parameters) const noexcept {
 
 void Network::anchor(const float* parameters) noexcept {
     for (const Step& step : steps_) {
-        if (!step.learns()) continue;
-        std::copy_n(parameters + step.parameters, step.parameter_floats(), anchors_of(step));
+        if (!step.learns) continue;
+        std::copy_n(parameters + step.parameters, step.learnt_floats(), anchors_of(step));
     }
 }
 
@@ -134,9 +147,8 @@ void Network::forward(const float* parameters) noexcept {
     const float* in = input_;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const Step& step = steps_[index];
-        const Forward buffers{parameters + step.parameters, in, output_of(index),
-                              winners_of(index)};
-        (step.learns() ? forward_weighted : forward_fixed)(pass_, step, buffers);
+        const Forward buffers{parameters + step.parameters, in, output_of(index), memo_of(index)};
+        passes_of(step).forward(pass_, step, buffers);
         in = buffers.out;
     }
     float* const out = floats_ + program_.outputs;
@@ -185,9 +197,27 @@ bool Network::judge(Loss loss, float scale, Score& score) noexcept {
     return std::isfinite(total);
 }
 
+void Network::load_output_gradient(std::span<const float> gradient) noexcept {
+    if (!steps_.back().learns && !steps_.back().propagates) return;
+    const float scale = gradient_scale(plan_.settings);
+    std::ranges::transform(gradient, alternating(steps_.size() - 1),
+                           [scale](float value) { return value * scale; });
+}
+
+void Network::copy_input_gradient(std::span<float> gradient) const noexcept {
+    const float scale = gradient_scale(plan_.settings);
+    if (!steps_.front().propagates || scale == 0) {
+        std::ranges::fill(gradient, 0.0F);
+        return;
+    }
+    std::transform(alternating(1), alternating(1) + gradient.size(), gradient.begin(),
+                   [factor = 1 / scale](float value) { return value * factor; });
+}
+
 void Network::backward(float* parameters, const Update* rule) noexcept {
-    for (std::size_t index = steps_.size() - 1;; --index) {
+    for (std::size_t index = steps_.size(); index-- > 0;) {
         const Step& step = steps_[index];
+        if (!step.learns && !step.propagates) return;
         float* const weights = parameters + step.parameters;
         const Backward buffers{.parameters = weights,
                                .parameter_gradient = step.learns_in_place
@@ -195,12 +225,15 @@ void Network::backward(float* parameters, const Update* rule) noexcept {
                                                          : floats_ + program_.gradient + step.state,
                                .in = index == 0 ? input_ : output_of(index - 1),
                                .out = output_of(index),
-                               .winners = winners_of(index),
+                               .memo = memo_of(index),
                                .out_gradient = alternating(index),
                                .in_gradient = alternating(index + 1)};
-        (step.learns() ? backward_weighted : backward_fixed)(pass_, step, buffers);
-        if (rule != nullptr && step.learns() && !step.learns_in_place) update(step, weights, *rule);
-        if (!step.propagates) return;
+        if (step.transposes) {
+            pass_.kernels.transpose(weights, step.weight_step, pass_.transposed, step.taps(),
+                                    step.taps(), step.weight_columns());
+        }
+        passes_of(step).backward(pass_, step, buffers);
+        if (rule != nullptr && step.learns && !step.learns_in_place) update(step, weights, *rule);
     }
 }
 
@@ -209,7 +242,7 @@ void Network::update(const Step& step, float* parameters, Update rule) const noe
     const std::uint32_t moments = moments_of(settings);
     const auto optimizer =
         settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
-    const std::size_t count = step.parameter_floats();
+    const std::size_t count = step.learnt_floats();
     pass_.share_out(count / 2, [&](Share share) {
         const auto boundary = [&](std::size_t index) {
             return index == share.count ? count : count / share.count * index;
@@ -234,13 +267,16 @@ float* Network::alternating(std::size_t step) const noexcept {
 }
 
 float* Network::output_of(std::size_t step) const noexcept {
-    return plan_.trains ? floats_ + steps_[step].kept : alternating(step);
+    return steps_[step].keeps_output ? floats_ + steps_[step].kept : alternating(step);
 }
 
-float* Network::winners_of(std::size_t step) const noexcept {
+float* Network::memo_of(std::size_t step) const noexcept {
     const Step& found = steps_[step];
-    if (!plan_.trains || !found.has_winners()) return nullptr;
-    return output_of(step) + pass_.batch(found.layout, found.output).floats();
+    if (!found.has_memo) return nullptr;
+    if (!found.keeps_output) return floats_ + found.kept;
+    const Batch output =
+        batch_of(pass_.kernels, found.layout, plan_.micro_batch, found.output.values());
+    return floats_ + found.kept + whole_vectors(pass_.kernels, output.floats());
 }
 
 const float* Network::logits() const noexcept {

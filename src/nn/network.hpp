@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include <fedling/nn/samples.hpp>
 #include <fedling/nn/score.hpp>
 #include <fedling/spec/bytes.hpp>
@@ -7,6 +9,22 @@
 #include "nn/pass.hpp"
 
 namespace fedling::engine {
+
+/// The optimiser's rule for its next step. Adam's betas are raised by one more power.
+inline Update next_rule(const TrainingSettings& settings, float& beta1_power,
+                        float& beta2_power) noexcept {
+    Update rule{.keep = 1 - settings.learning_rate * settings.weight_decay,
+                .beta1 = settings.momentum};
+    if (settings.optimizer == Optimizer::adam) {
+        beta1_power *= settings.beta1;
+        beta2_power *= settings.beta2;
+        rule.beta1 = settings.beta1;
+        rule.beta2 = settings.beta2;
+        rule.epsilon = settings.epsilon;
+        rule.step_size = settings.learning_rate * std::sqrt(1 - beta2_power) / (1 - beta1_power);
+    }
+    return rule;
+}
 
 /// Takes micro-batches through the program in an arena. It is a view, and cheap to make.
 class Network {
@@ -44,10 +62,14 @@ public:
     /// Adds to the batch's gradient. Given the rule, it then also updates the parameters.
     void backward(float* parameters, const Update* rule) noexcept;
 
+    /// For a stage: what `backward` starts from in place of `judge`'s, and what it ends with.
+    void load_output_gradient(std::span<const float> gradient) noexcept;
+    void copy_input_gradient(std::span<float> gradient) const noexcept;
+
 private:
     [[nodiscard]] float* alternating(std::size_t step) const noexcept;
     [[nodiscard]] float* output_of(std::size_t step) const noexcept;
-    [[nodiscard]] float* winners_of(std::size_t step) const noexcept;
+    [[nodiscard]] float* memo_of(std::size_t step) const noexcept;
     [[nodiscard]] float* anchors_of(const Step& step) const noexcept;
     [[nodiscard]] const float* logits() const noexcept;
     [[nodiscard]] const float* outputs() const noexcept;

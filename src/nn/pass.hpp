@@ -41,30 +41,42 @@ struct Forward {
     const float* parameters;
     const float* in;
     float* out;
-    float* winners;  ///< Null unless training.
+    float* memo;  ///< Null if the step has none.
 };
 
 /// One step's buffers on the way back.
 struct Backward {
-    const float* parameters;
+    float* parameters;
     float* parameter_gradient;  ///< Added to. It may be `parameters` itself.
     const float* in;
     const float* out;
-    const float* winners;
+    float* memo;
     float* out_gradient;  ///< Used up.
     float* in_gradient;   ///< Written if the step propagates.
 };
 
-/// Dense and convolutional steps.
+/// Dense and convolutional steps. One that transposes finds that done in `Pass::transposed`.
 void forward_weighted(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
 void backward_weighted(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+
+void forward_lstm(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+void backward_lstm(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+/// For each sample that it holds at once: the whole micro-batch if it learns, and else one band.
+[[nodiscard]] std::uint64_t lstm_memo_floats(const Step& step) noexcept;
+/// For each sample of a band, on the way back.
+[[nodiscard]] std::uint64_t lstm_scratch_floats(const Step& step) noexcept;
+
+void forward_batch_norm(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+/// Also moves the running statistics.
+void backward_batch_norm(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+[[nodiscard]] std::uint64_t batch_norm_memo_floats(const Step& step, std::uint32_t unit) noexcept;
 
 /// Copies the micro-batch from the other layout into the one that is wanted.
 void change_layout(const Pass& pass, const Image& image, Layout wanted, const float* in,
                    float* out) noexcept;
 
-/// All other steps.
-void forward_fixed(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
-void backward_fixed(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+/// The steps that are one kernel, or little more.
+void forward_simple(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+void backward_simple(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
 
 }  // namespace fedling::engine

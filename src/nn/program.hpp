@@ -11,7 +11,7 @@
 /// It holds no pointer, so a PC can tell its size on a microcontroller. Offsets count floats.
 namespace fedling::engine {
 
-/// Any sample's shape, as an image: flat values are the channels of one pixel.
+/// Any sample's shape, as an image: a sequence is one row, and flat values are one pixel.
 struct Image {
     std::uint32_t rows = 1;
     std::uint32_t columns = 1;
@@ -26,10 +26,14 @@ struct Step {
     enum class Kind : std::uint8_t {
         dense,
         convolution,  ///< Without padding, and perhaps with the max pooling that follows it.
+        lstm,
+        embedding,  ///< Its input is described as if each index were a one-hot pixel.
+        batch_norm,
         max_pool,
         average_pool,
         pad,
         dropout,
+        activate,
         softmax,
         change_layout,
     };
@@ -37,35 +41,49 @@ struct Step {
     Kind kind{};
     Layout layout{};  ///< Of the output.
     Activation activation = Activation::linear;
-    bool biased = false;
-    bool propagates = false;  ///< An earlier step learns, and needs the gradient of this input.
-    bool transposes = false;  ///< That gradient is worth a transposed copy of the weights.
-    bool learns_in_place = false;  ///< Plain SGD, added straight to the weights.
-    std::uint8_t stream = 0;       ///< Gives each dropout layer random numbers of its own.
+    std::uint8_t stream = 0;  ///< Gives each dropout layer random numbers of its own.
+    bool biased : 1 = false;
+    bool learns : 1 = false;
+    bool learns_in_place : 1 = false;  ///< Plain SGD, added straight to the weights.
+    bool propagates : 1 = false;       ///< Something earlier needs the gradient of this input.
+    bool transposes : 1 = false;       ///< Gradients are worth a transposed copy of the weights.
+    bool keeps_output : 1 = false;     ///< For the backward pass.
+    bool has_memo : 1 = false;         ///< Room of its own, such as for a max pool's winners.
+    /// Output rows that a convolution makes at a time, or groups that an LSTM takes at a time.
+    std::uint16_t band = 0;
     Image input;
     Image output;
     Extent window;
     Extent stride;
     Extent padding = 0;            ///< Above and to the left.
     Extent pool;                   ///< A convolution's pooling window; 1 for none.
-    std::uint32_t band_rows = 0;   ///< Output rows that a convolution makes at a time.
     std::uint32_t parameters = 0;  ///< Its offset in the parameters that the steps work on.
-    std::uint32_t weight_step =
-        0;                    ///< From one tap's weights there to the next's, and to the biases.
+    /// From one row of weights there to the next, and to the biases.
+    std::uint32_t weight_step = 0;
     std::uint32_t state = 0;  ///< Its offset in the gradient and in each moment.
-    std::uint32_t kept = 0;   ///< Its output, while training; a max pool's winners follow.
+    std::uint32_t kept = 0;   ///< Its output, if kept, and then its memo.
     float rate = 0;
+    float epsilon = 0;
 
-    [[nodiscard]] bool learns() const noexcept { return kind <= Kind::convolution; }
+    [[nodiscard]] bool has_weights() const noexcept { return kind <= Kind::batch_norm; }
     [[nodiscard]] bool pools() const noexcept { return pool != 1; }
-    [[nodiscard]] bool has_winners() const noexcept { return kind == Kind::max_pool || pools(); }
+
+    /// The rows of weights, without the biases.
     [[nodiscard]] std::size_t taps() const noexcept {
+        if (kind == Kind::batch_norm) return 1;
+        if (kind == Kind::lstm) return std::size_t{input.channels} + output.channels;
         return std::size_t{window.height} * window.width * input.channels;
     }
-    [[nodiscard]] std::size_t weight_count() const noexcept { return taps() * output.channels; }
-    [[nodiscard]] std::size_t weight_rows() const noexcept { return taps() + (biased ? 1 : 0); }
-    [[nodiscard]] std::size_t parameter_floats() const noexcept {
-        return weight_rows() * weight_step;
+    [[nodiscard]] std::uint32_t weight_columns() const noexcept {
+        return output.channels * (kind == Kind::lstm ? 4 : 1);
+    }
+    [[nodiscard]] std::size_t weight_count() const noexcept { return taps() * weight_columns(); }
+    [[nodiscard]] std::size_t learnt_floats() const noexcept {
+        return (taps() + (biased ? 1 : 0)) * weight_step;
+    }
+    /// A batch norm's running statistics come after what it learns.
+    [[nodiscard]] std::size_t parameter_rows() const noexcept {
+        return taps() + (biased ? 1 : 0) + (kind == Kind::batch_norm ? 2 : 0);
     }
 };
 
@@ -78,7 +96,7 @@ struct Program {
     // The input is at offset 0, and the kept outputs follow it.
     /// Two buffers that steps write in turn: outputs when predicting, gradients when training.
     std::uint32_t alternating[2]{};
-    std::uint32_t band = 0;        ///< The rows of a convolution that are about to be pooled.
+    std::uint32_t band = 0;        ///< Any one step's scratch, such as rows about to be pooled.
     std::uint32_t transposed = 0;  ///< One layer's weights.
     std::uint32_t outputs = 0;
     std::uint32_t targets = 0;
@@ -111,7 +129,14 @@ inline bool has_working_copy(const Plan& plan) noexcept {
 
 /// The room that a source is offered for one sample: its features, and then its targets.
 inline std::size_t scratch_floats(const Plan& plan) noexcept {
-    return plan.rows_in_place && plan.micro_batch == 1 ? 0 : plan.inputs + plan.outputs;
+    const bool is_stage = plan.layers_before + plan.layers_after > 0;
+    return is_stage || (plan.rows_in_place && plan.micro_batch == 1) ? 0
+                                                                     : plan.inputs + plan.outputs;
+}
+
+inline std::uint64_t whole_vectors(const Kernels& kernels, std::uint64_t floats) noexcept {
+    const std::uint64_t spare = kernels.lanes - 1;
+    return (floats + spare) & ~spare;
 }
 
 /// The number of optimiser moments for each parameter.

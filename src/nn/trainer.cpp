@@ -1,7 +1,6 @@
 #include <fedling/nn/trainer.hpp>
 
 #include <algorithm>
-#include <cmath>
 
 #include "nn/network.hpp"
 
@@ -66,16 +65,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
         return true;
     }
 
-    Update rule{.keep = 1 - settings.learning_rate * settings.weight_decay,
-                .beta1 = settings.momentum};
-    if (settings.optimizer == Optimizer::adam) {
-        beta1_power_ *= settings.beta1;
-        beta2_power_ *= settings.beta2;
-        rule.beta1 = settings.beta1;
-        rule.beta2 = settings.beta2;
-        rule.epsilon = settings.epsilon;
-        rule.step_size = settings.learning_rate * std::sqrt(1 - beta2_power_) / (1 - beta1_power_);
-    }
+    const Update rule = engine::next_rule(settings, beta1_power_, beta2_power_);
     network.backward(parameters, &rule);
     return true;
 }

@@ -14,6 +14,37 @@ float positions_of(const Step& step) noexcept {
            static_cast<float>(step.output.columns * step.pool.width);
 }
 
+/// An LSTM's products cost what those of a convolution over its inputs and its state would.
+Step as_product(Step step) noexcept {
+    if (step.kind != Step::Kind::lstm) return step;
+    const Image input{1, step.input.columns, static_cast<std::uint32_t>(step.taps())};
+    step.output = {1, step.input.columns, step.weight_columns()};
+    step.input = input;
+    step.kind = Step::Kind::convolution;
+    step.propagates = true;
+    return step;
+}
+
+/// Enough samples to fill the tiles, and few enough that all their steps stay in the cache.
+std::uint64_t lstm_band(const Plan& plan, const Step& step) noexcept {
+    const Batch batch = batch_of(*plan.kernels, step.layout, plan.micro_batch, 1);
+    const std::uint64_t samples = std::clamp<std::uint64_t>(step.weight_count() / 1024, 48, 256);
+    const std::uint64_t bands = (batch.groups - 1) / (samples / batch.unit) + 1;
+    return (batch.groups - 1) / bands + 1;
+}
+
+std::uint64_t band_rows(const Plan& plan, const Step& step) noexcept {
+    // A microcontroller has no cache to fill and no memory to spare.
+    if (plan.kernels->lanes == 1) return step.pools() ? 1 : step.output.rows;
+    constexpr std::uint64_t cached_floats = 10'240;
+    const Batch batch = batch_of(*plan.kernels, step.layout, 1, 1);
+    const std::uint64_t row_floats = std::uint64_t{step.output.columns} * step.output.channels *
+                                     step.pool.height * step.pool.width * batch.unit;
+    // Each band passes over the weights, so it need not be smaller than they are.
+    const std::uint64_t band_floats = std::max<std::uint64_t>(cached_floats, step.weight_count());
+    return std::clamp<std::uint64_t>(band_floats / row_floats, 1, step.output.rows);
+}
+
 float vectors_for(const Plan& plan, std::uint64_t count) noexcept {
     const std::uint64_t vectors = (count - 1) / plan.kernels->lanes + 1;
     return static_cast<float>(vectors);
@@ -23,9 +54,9 @@ float cycles_across_samples(const Plan& plan, Step step) noexcept {
     const float groups = vectors_for(plan, plan.micro_batch);
     const auto weights = static_cast<float>(step.weight_count());
     const float pass = groups * positions_of(step) * weights;
-    if (!plan.trains) return pass;
+    if (!step.learns) return pass;
     step.layout = Layout::across_samples;
-    const std::uint32_t bands = (step.output.rows - 1) / band_rows(plan, step) + 1;
+    const std::uint32_t bands = (step.output.rows - 1) / band_of(plan, step) + 1;
     const float sums = step.kind == Step::Kind::dense ? 1 : groups * static_cast<float>(bands);
     return (step.propagates ? 3.0F : 2.0F) * pass + sums * weights * lane_sum_cycles;
 }
@@ -35,7 +66,7 @@ float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
     // With a single vector of outputs, each multiplication waits for a broadcast of its own.
     const float filter_vectors = std::max(vectors_for(plan, step.output.channels), 1.25F);
     const float pass = positions * (static_cast<float>(step.taps()) + 2) * filter_vectors;
-    if (!plan.trains) return pass;
+    if (!step.learns) return pass;
     if (!step.propagates) return 2 * pass;
     const float tap_vectors = vectors_for(plan, step.taps() / step.window.height);
     return 2 * pass + positions * static_cast<float>(step.output.channels + 2) *
@@ -45,10 +76,13 @@ float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
 }  // namespace
 
 Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept {
-    if (plan.kernels->lanes == 1) return Layout::across_outputs;
+    if (plan.kernels->lanes == 1 || step.kind == Step::Kind::embedding) {
+        return Layout::across_outputs;
+    }
+    if (step.kind == Step::Kind::batch_norm) return current;
     const auto samples = static_cast<float>(plan.micro_batch);
-    float across_samples = cycles_across_samples(plan, step);
-    float across_outputs = cycles_across_outputs(plan, step);
+    float across_samples = cycles_across_samples(plan, as_product(step));
+    float across_outputs = cycles_across_outputs(plan, as_product(step));
 
     const float change = samples * static_cast<float>(step.input.values()) *
                          transposed_value_cycles * (step.propagates ? 2.0F : 1.0F);
@@ -65,25 +99,21 @@ Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is
     return across_samples < across_outputs ? Layout::across_samples : Layout::across_outputs;
 }
 
-std::uint32_t band_rows(const Plan& plan, const Step& step) noexcept {
-    // A microcontroller has no cache to fill and no memory to spare.
-    if (plan.kernels->lanes == 1) return step.pools() ? 1 : step.output.rows;
-    constexpr std::uint64_t cached_floats = 10'240;
-    const Batch batch = batch_of(*plan.kernels, step.layout, 1, 1);
-    const std::uint64_t row_floats = std::uint64_t{step.output.columns} * step.output.channels *
-                                     step.pool.height * step.pool.width * batch.unit;
-    // Each band passes over the weights, so it need not be smaller than they are.
-    const std::uint64_t band_floats = std::max<std::uint64_t>(cached_floats, step.weight_count());
-    return static_cast<std::uint32_t>(
-        std::clamp<std::uint64_t>(band_floats / row_floats, 1, step.output.rows));
+std::uint16_t band_of(const Plan& plan, const Step& step) noexcept {
+    const std::uint64_t band =
+        step.kind == Step::Kind::lstm ? lstm_band(plan, step) : band_rows(plan, step);
+    return static_cast<std::uint16_t>(std::min<std::uint64_t>(band, UINT16_MAX));
 }
 
 bool worth_transposing(const Plan& plan, const Step& step) noexcept {
+    const bool is_lstm = step.kind == Step::Kind::lstm;
+    if (!is_lstm && (!step.propagates || step.kind > Step::Kind::convolution)) return false;
     if (step.layout == Layout::across_samples) return true;
     if (plan.kernels->lanes == 1) return false;
-    const float positions = static_cast<float>(plan.micro_batch) * positions_of(step);
+    const float positions = static_cast<float>(plan.micro_batch) *
+                            (is_lstm ? static_cast<float>(step.input.columns) : positions_of(step));
     return positions * lane_sum_cycles >
-           static_cast<float>(step.output.channels) * transposed_value_cycles;
+           static_cast<float>(step.weight_columns()) * transposed_value_cycles;
 }
 
 }  // namespace fedling::engine

@@ -5,11 +5,11 @@
 /// The choices that affect speed alone. Costs are rough cycle counts of one vector unit.
 namespace fedling::engine {
 
-/// The layout that a dense or convolutional step runs faster in, coming from `current`.
+/// The layout that a step with weights runs faster in, coming from `current`.
 Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept;
 
-/// The output rows that a convolution should make at a time.
-std::uint32_t band_rows(const Plan& plan, const Step& step) noexcept;
+/// What `Step::band` should be.
+std::uint16_t band_of(const Plan& plan, const Step& step) noexcept;
 
 /// Whether the gradient of a step's input comes sooner from a transposed copy of its weights.
 bool worth_transposing(const Plan& plan, const Step& step) noexcept;

@@ -50,8 +50,7 @@ public:
                       .accumulate = false,
                       .bias = bias});
             if (step_.pools()) {
-                float* const winners =
-                    buffers.winners == nullptr ? nullptr : buffers.winners + band.out;
+                float* const winners = buffers.memo == nullptr ? nullptr : buffers.memo + band.out;
                 kernels_.max_pool(pooling(band), pass_.band, out, winners);
             }
             if (step_.activation != Activation::linear) {
@@ -61,10 +60,6 @@ public:
     }
 
     void backward(const Backward& buffers) const noexcept {
-        if (step_.transposes) {
-            kernels_.transpose(buffers.parameters, step_.weight_step, pass_.transposed,
-                               taps_.size(), taps_.size(), filters_);
-        }
         if (step_.propagates && !overwrites_in_gradient()) {
             std::fill_n(buffers.in_gradient, input_.floats(), 0.0F);
         }
@@ -75,8 +70,7 @@ public:
                                            band.floats);
             }
             if (step_.pools()) {
-                kernels_.max_unpool(pooling(band), gradient, buffers.winners + band.out,
-                                    pass_.band);
+                kernels_.max_unpool(pooling(band), gradient, buffers.memo + band.out, pass_.band);
                 gradient = pass_.band;
             }
             // This order lets a step learn in place: the input's gradient needs the old weights.
@@ -84,6 +78,7 @@ public:
                 propagate(band.positions, gradient, buffers.parameters,
                           buffers.in_gradient + band.in);
             }
+            if (!step_.learns) return;
             learn(buffers.in + band.in, taps_, band.positions, gradient,
                   buffers.parameter_gradient);
             if (step_.biased) {
@@ -111,8 +106,9 @@ private:
                                 step_.stride.width * pixel_step}};
         for (std::size_t image = 0; image < images; ++image) {
             band.in = image * input_.group_floats();
-            for (std::uint32_t row = 0; row < step_.output.rows; row += step_.band_rows) {
-                const std::size_t rows = std::min(step_.band_rows, step_.output.rows - row);
+            for (std::uint32_t row = 0; row < step_.output.rows; row += step_.band) {
+                const std::size_t rows =
+                    std::min(std::uint32_t{step_.band}, step_.output.rows - row);
                 band.positions.rows = rows * step_.pool.height;
                 band.floats = rows * columns * pixel_floats_;
                 body(band);

@@ -20,11 +20,12 @@ int number(auto choice) {
 }
 
 std::string c_layer(const Layer& layer) {
-    return fmt::format("/* {} */ {{{}, {}, {}, {}, {}, {}, {{{}, {}}}, {{{}, {}}}, {}}}",
-                       name_of(layer.type), number(layer.type), number(layer.activation),
-                       number(layer.padding), number(layer.initializer), layer.bias, layer.units,
-                       layer.window.height, layer.window.width, layer.stride.height,
-                       layer.stride.width, c_float(layer.rate));
+    return fmt::format(
+        "/* {} */ {{{}, {}, {}, {}, {}, {}, {}, {}, {{{}, {}}}, {{{}, {}}}, {}, {}, {}}}",
+        name_of(layer.type), number(layer.type), number(layer.activation), number(layer.padding),
+        number(layer.initializer), layer.bias, layer.frozen, layer.return_sequences, layer.units,
+        layer.window.height, layer.window.width, layer.stride.height, layer.stride.width,
+        c_float(layer.rate), c_float(layer.epsilon), layer.vocabulary);
 }
 
 std::vector<std::string> model_members(CWriter& writer, const JobModel& model,

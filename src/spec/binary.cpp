@@ -12,9 +12,9 @@ void shape_fields(auto& shape, auto visit) noexcept {
 }
 
 void layer_fields(auto& layer, auto visit) noexcept {
-    visit(layer.type, layer.activation, layer.padding, layer.initializer, layer.bias, layer.units,
-          layer.window.height, layer.window.width, layer.stride.height, layer.stride.width,
-          layer.rate);
+    visit(layer.type, layer.activation, layer.padding, layer.initializer, layer.bias, layer.frozen,
+          layer.return_sequences, layer.units, layer.window.height, layer.window.width,
+          layer.stride.height, layer.stride.width, layer.rate, layer.epsilon, layer.vocabulary);
 }
 
 void settings_fields(auto& settings, auto visit) noexcept {

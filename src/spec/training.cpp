@@ -55,6 +55,8 @@ std::optional<ModelFault> check(const TrainingSettings& settings,
         !is_positive(settings.epsilon)) {
         return ModelFault{Code::bad_adam_setting};
     }
+    const ModelSizes sizes = measure_first(architecture, architecture.layers.size());
+    if (sizes.frozen_parameters == sizes.parameters) return ModelFault{Code::all_frozen};
     return check(settings.loss, architecture);
 }
 

@@ -23,7 +23,7 @@ Wording wording_of(ModelFault::Code code) {
         case Code::no_parameters:
             return {"model.layers", "has nothing to learn", "add a dense or a conv2d layer"};
         case Code::unknown_setting: break;
-        case Code::no_units: return {"{0}", "has no units or filters", "give it at least 1"};
+        case Code::no_units: return {"{0}", "has a size of 0", "give it at least 1"};
         case Code::bad_window:
             return {"{0}", "has a window with a side of {1}", "use a side from 1 to {2}"};
         case Code::bad_stride:
@@ -32,7 +32,7 @@ Wording wording_of(ModelFault::Code code) {
             return {"{0}.rate", "must be at least 0 and below 1", "use a rate such as 0.25"};
         case Code::needs_flat_input:
             return {"{0}", "a dense layer takes one axis, but its input has {1}",
-                    "put a flatten layer before it"};
+                    "put a flatten or a global average pooling layer before it"};
         case Code::needs_image_input:
             return {"{0}", "this layer takes 3 axes, but its input has {1}",
                     "set model.input to [height, width, channels], and put the layer before any "
@@ -41,7 +41,7 @@ Wording wording_of(ModelFault::Code code) {
             return {"{0}", "has a window with a side of {1}, but its input's side is only {2}",
                     R"(use a smaller window, less pooling before it, or "padding": "same")"};
         case Code::misplaced_softmax:
-            return {"{0}.activation", "softmax needs a dense layer with at least 2 units",
+            return {"{0}.activation", "softmax needs one axis of at least 2 values",
                     "give it a unit for each class, or use sigmoid for a single output"};
         case Code::layer_too_large:
             return {"{0}", "puts out {1} values, and the limit is {2}",
@@ -73,7 +73,24 @@ Wording wording_of(ModelFault::Code code) {
                     "leave them out for the usual 0.9, 0.999 and 1e-7"};
         case Code::out_of_memory:
             return {"model", "needs {1} bytes of working memory, but only {2} are available",
-                    "use a smaller model, or sgd without momentum, or supply more memory"};
+                    "use a smaller model, sgd without momentum or, with batch_norm, a smaller "
+                    "batch; or supply more memory"};
+        case Code::needs_sequence_input:
+            return {"{0}", "this layer takes 2 axes, but its input has {1}",
+                    "set model.input to [steps, channels], or put before it an embedding, or an "
+                    R"(lstm with "return_sequences": true)"};
+        case Code::misplaced_embedding:
+            return {"{0}", "an embedding takes the model's input, which must have one axis",
+                    "make it the first layer, and set model.input to [length]"};
+        case Code::bad_batch_norm:
+            return {"{0}", "momentum must be from 0 to 1, and epsilon above 0",
+                    "leave them out for the usual 0.99 and 0.001"};
+        case Code::misplaced_frozen:
+            return {"{0}.frozen", "a frozen layer cannot follow model.layers[{1}], which learns",
+                    "freeze the layers before it too"};
+        case Code::all_frozen:
+            return {"model.layers", "has nothing to learn, since all its weights are frozen",
+                    "unfreeze the last layer, or add one"};
     }
     return {"model", "has a setting that this version does not know",
             "use the same version of Fedling everywhere"};

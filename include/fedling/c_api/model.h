@@ -10,7 +10,16 @@ enum {
     FEDLING_LAYER_MAX_POOL2D,
     FEDLING_LAYER_AVERAGE_POOL2D,
     FEDLING_LAYER_FLATTEN,
-    FEDLING_LAYER_DROPOUT
+    FEDLING_LAYER_DROPOUT,
+    FEDLING_LAYER_CONV1D,
+    FEDLING_LAYER_MAX_POOL1D,
+    FEDLING_LAYER_AVERAGE_POOL1D,
+    FEDLING_LAYER_GLOBAL_AVERAGE_POOL1D,
+    FEDLING_LAYER_GLOBAL_AVERAGE_POOL2D,
+    FEDLING_LAYER_BATCH_NORM,
+    FEDLING_LAYER_EMBEDDING,
+    FEDLING_LAYER_LSTM,
+    FEDLING_LAYER_ACTIVATION
 };
 enum { FEDLING_LINEAR, FEDLING_RELU, FEDLING_SIGMOID, FEDLING_TANH, FEDLING_SOFTMAX };
 enum { FEDLING_VALID, FEDLING_SAME };
@@ -25,29 +34,54 @@ typedef struct fedling_layer {
     uint8_t padding;
     uint8_t initializer;
     bool bias;
-    uint32_t units;     /* Or filters. */
-    uint16_t window[2]; /* Height and width. */
+    bool frozen;
+    bool return_sequences;
+    uint32_t units;     /* Or filters, or an embedding's dimensions. */
+    uint16_t window[2]; /* Height and width. A 1-D layer's height is 1. */
     uint16_t stride[2];
-    float rate;
+    float rate; /* Or a batch norm's momentum. */
+    float epsilon;
+    uint32_t vocabulary;
 } fedling_layer;
 
 /* Initialisers for the usual layers. */
 /* clang-format off */
+#define FEDLING_WEIGHTED(type, units, height, width, activation, padding) \
+    {type, activation, padding, 0, true, false, false, units, {height, width}, {1, 1}, 0, 0, 0}
+#define FEDLING_WEIGHTLESS(type, height, width, activation, rate) \
+    {type, activation, 0, 0, false, false, false, 0, {height, width}, {height, width}, rate, 0, 0}
+
 #define FEDLING_DENSE(units, activation) \
-    {FEDLING_LAYER_DENSE, activation, 0, 0, true, units, {1, 1}, {1, 1}, 0}
+    FEDLING_WEIGHTED(FEDLING_LAYER_DENSE, units, 1, 1, activation, 0)
+#define FEDLING_CONV1D(filters, kernel, activation, padding) \
+    FEDLING_WEIGHTED(FEDLING_LAYER_CONV1D, filters, 1, kernel, activation, padding)
 #define FEDLING_CONV2D(filters, kernel, activation, padding) \
-    {FEDLING_LAYER_CONV2D, activation, padding, 0, true, filters, {kernel, kernel}, {1, 1}, 0}
-#define FEDLING_MAX_POOL2D(size) \
-    {FEDLING_LAYER_MAX_POOL2D, 0, 0, 0, false, 0, {size, size}, {size, size}, 0}
+    FEDLING_WEIGHTED(FEDLING_LAYER_CONV2D, filters, kernel, kernel, activation, padding)
+#define FEDLING_MAX_POOL1D(size) FEDLING_WEIGHTLESS(FEDLING_LAYER_MAX_POOL1D, 1, size, 0, 0)
+#define FEDLING_MAX_POOL2D(size) FEDLING_WEIGHTLESS(FEDLING_LAYER_MAX_POOL2D, size, size, 0, 0)
+#define FEDLING_AVERAGE_POOL1D(size) FEDLING_WEIGHTLESS(FEDLING_LAYER_AVERAGE_POOL1D, 1, size, 0, 0)
 #define FEDLING_AVERAGE_POOL2D(size) \
-    {FEDLING_LAYER_AVERAGE_POOL2D, 0, 0, 0, false, 0, {size, size}, {size, size}, 0}
-#define FEDLING_FLATTEN {FEDLING_LAYER_FLATTEN, 0, 0, 0, false, 0, {1, 1}, {1, 1}, 0}
-#define FEDLING_DROPOUT(rate) {FEDLING_LAYER_DROPOUT, 0, 0, 0, false, 0, {1, 1}, {1, 1}, rate}
+    FEDLING_WEIGHTLESS(FEDLING_LAYER_AVERAGE_POOL2D, size, size, 0, 0)
+#define FEDLING_GLOBAL_AVERAGE_POOL1D \
+    FEDLING_WEIGHTLESS(FEDLING_LAYER_GLOBAL_AVERAGE_POOL1D, 1, 1, 0, 0)
+#define FEDLING_GLOBAL_AVERAGE_POOL2D \
+    FEDLING_WEIGHTLESS(FEDLING_LAYER_GLOBAL_AVERAGE_POOL2D, 1, 1, 0, 0)
+#define FEDLING_FLATTEN FEDLING_WEIGHTLESS(FEDLING_LAYER_FLATTEN, 1, 1, 0, 0)
+#define FEDLING_DROPOUT(rate) FEDLING_WEIGHTLESS(FEDLING_LAYER_DROPOUT, 1, 1, 0, rate)
+#define FEDLING_ACTIVATION(activation) \
+    FEDLING_WEIGHTLESS(FEDLING_LAYER_ACTIVATION, 1, 1, activation, 0)
+#define FEDLING_BATCH_NORM \
+    {FEDLING_LAYER_BATCH_NORM, 0, 0, 0, false, false, false, 0, {1, 1}, {1, 1}, 0.99F, 1e-3F, 0}
+#define FEDLING_EMBEDDING(vocabulary, dimensions) \
+    {FEDLING_LAYER_EMBEDDING, 0, 0, 0, false, false, false, dimensions, {1, 1}, {1, 1}, 0, 0, \
+     vocabulary}
+#define FEDLING_LSTM(units, return_sequences) \
+    {FEDLING_LAYER_LSTM, 0, 0, 0, true, false, return_sequences, units, {1, 1}, {1, 1}, 0, 0, 0}
 /* clang-format on */
 
 /* A view of a model, all of which may be in flash. `fedling export MODEL` writes one. */
 typedef struct fedling_model {
-    uint32_t input[3]; /* {features} or {height, width, channels}; unused axes are 0. */
+    uint32_t input[3]; /* The axes of one sample, channels last; unused ones are 0. */
     const fedling_layer* layers;
     uint32_t layer_count;
     const float* parameters; /* NULL for a model that has yet to be trained. */

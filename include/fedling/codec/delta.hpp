@@ -17,7 +17,8 @@ namespace fedling {
 /// The upper half of a float: all of its range, and 8 significant bits.
 using ShortFloat = std::uint16_t;
 
-/// Walks through the kernels and the biases of a model that `measure` has accepted.
+/// Walks through the weights, the biases and the running statistics of a model that `measure` has
+/// accepted.
 class TensorCursor {
 public:
     explicit TensorCursor(const Architecture& architecture) noexcept : rest_(architecture) {}
@@ -26,12 +27,16 @@ public:
     void advance() noexcept;
     [[nodiscard]] std::uint32_t end() const noexcept { return end_; }
     [[nodiscard]] std::uint32_t columns() const noexcept { return columns_; }
+    /// They are not learnt, so they travel exactly, and a variance stays positive.
+    [[nodiscard]] bool at_statistics() const noexcept { return at_statistics_; }
 
 private:
     Architecture rest_;
     std::uint32_t end_ = 0;
     std::uint32_t columns_ = 0;
     std::uint32_t biases_ = 0;
+    bool statistics_follow_ = false;
+    bool at_statistics_ = false;
 };
 
 /// What a delta is made from. All of it is borrowed.
@@ -62,6 +67,7 @@ private:
     [[nodiscard]] float ideal_step() const noexcept;
     void begin_tensor() noexcept;
     int next_level() noexcept;
+    void put_short(std::uint32_t bits) noexcept;
 
     CodecSettings settings_;
     Change change_;
@@ -92,6 +98,7 @@ public:
 
 private:
     void decode(bool to_the_end) noexcept;
+    std::uint32_t take_short() noexcept;
     void begin_tensor() noexcept;
 
     CodecType codec_;

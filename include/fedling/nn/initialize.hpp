@@ -7,7 +7,7 @@
 
 namespace fedling {
 
-/// Draws the starting weights of a model that `measure` has accepted, and zeroes its biases.
+/// Sets the starting parameters of a model that `measure` has accepted, as Keras would.
 /// A seed gives the same values on every platform.
 void initialize_parameters(const Architecture& architecture, std::uint64_t seed,
                            std::span<float> parameters) noexcept;

@@ -10,7 +10,7 @@ namespace fedling {
 
 struct PlanOptions {
     /// The largest arena that the caller can supply. A tight budget makes the plan take each batch
-    /// in smaller parts, which changes the result by rounding only.
+    /// in smaller parts, which changes the result by rounding only. Batch norm rules that out.
     std::size_t budget_bytes = SIZE_MAX;
     const Kernels* kernels = supported_kernels();
     /// Promises a source that never writes to its scratch, such as one of rows in flash. A
@@ -25,6 +25,8 @@ struct Plan {
     const Kernels* kernels = nullptr;
     bool trains = false;
     bool rows_in_place = false;
+    std::uint8_t layers_before = 0;  ///< Of the whole model, if this is a stage of it.
+    std::uint8_t layers_after = 0;
     std::uint32_t micro_batch = 0;  ///< Samples that go through the network together.
     std::uint32_t inputs = 0;
     std::uint32_t outputs = 0;
@@ -39,7 +41,14 @@ Result<Plan, ModelFault> plan_training(const Architecture& architecture,
                                        const TrainingSettings& settings,
                                        const PlanOptions& options = {}) noexcept;
 
-/// Plans for a `Predictor` that is usually given `batch_size` samples at a time, or more.
+/// Plans for a `Stage` of the layers from `first` to before `end`, which are some of the model's
+/// but not all. The plan's architecture and sizes are those of these layers alone.
+Result<Plan, ModelFault> plan_stage(const Architecture& architecture, std::size_t first,
+                                    std::size_t end, const TrainingSettings& settings,
+                                    const PlanOptions& options = {}) noexcept;
+
+/// Plans for a `Predictor` that is usually given `batch_size` samples at a time, or more. The
+/// layers may be any run of a model's that has weights.
 Result<Plan, ModelFault> plan_inference(const Architecture& architecture, std::uint32_t batch_size,
                                         const PlanOptions& options = {}) noexcept;
 

@@ -11,6 +11,8 @@ inline constexpr std::uint32_t parameters = 1U << 27;
 inline constexpr std::uint32_t layer_values = 1U << 24;
 /// Height or width of a convolution's or a pool's window, or of its stride.
 inline constexpr std::uint32_t window = 255;
+/// Rows of an embedding. Their numbers travel as floats, which count exactly this far.
+inline constexpr std::uint32_t vocabulary = 1U << 24;
 inline constexpr std::uint32_t batch_size = 1U << 20;
 inline constexpr std::uint32_t rows = 1U << 30;
 inline constexpr std::uint32_t classes = 65'535;

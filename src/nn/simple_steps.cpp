@@ -1,4 +1,4 @@
-// The steps that have no weights.
+// The steps that are one kernel, or little more.
 
 #include <algorithm>
 
@@ -44,6 +44,11 @@ void for_each_padded_row(const Pass& pass, const Step& step, const Body& body) n
     });
 }
 
+Lookup lookup_of(const Pass& pass, const Step& step, const float* indices) noexcept {
+    return {indices, std::size_t{pass.samples} * step.input.columns, step.input.channels,
+            step.output.channels};
+}
+
 Layout other_than(Layout layout) noexcept {
     return layout == Layout::across_samples ? Layout::across_outputs : Layout::across_samples;
 }
@@ -74,13 +79,13 @@ void change_layout(const Pass& pass, const Image& image, Layout wanted, const fl
     }
 }
 
-void forward_fixed(const Pass& pass, const Step& step, const Forward& buffers) noexcept {
+void forward_simple(const Pass& pass, const Step& step, const Forward& buffers) noexcept {
     const Kernels& kernels = pass.kernels;
     switch (step.kind) {
         case Kind::max_pool:
             return for_each_group(pass, step, [&](std::size_t in, std::size_t out) {
                 kernels.max_pool(pooling_of(pass, step), buffers.in + in, buffers.out + out,
-                                 buffers.winners == nullptr ? nullptr : buffers.winners + out);
+                                 buffers.memo == nullptr ? nullptr : buffers.memo + out);
             });
         case Kind::average_pool:
             return for_each_group(pass, step, [&](std::size_t in, std::size_t out) {
@@ -97,20 +102,29 @@ void forward_fixed(const Pass& pass, const Step& step, const Forward& buffers) n
             return kernels.softmax(pass.batch(step.layout, step.input), buffers.in, buffers.out);
         case Kind::change_layout:
             return change_layout(pass, step.input, step.layout, buffers.in, buffers.out);
-        case Kind::dense:
-        case Kind::convolution: FEDLING_ASSERT(false);
+        case Kind::activate: {
+            const std::size_t floats = pass.batch(step.layout, step.input).floats();
+            if (step.activation != Activation::linear) {
+                return kernels.activate(step.activation, buffers.in, buffers.out, floats);
+            }
+            std::copy_n(buffers.in, floats, buffers.out);
+            return;
+        }
+        case Kind::embedding:
+            return kernels.gather_rows(lookup_of(pass, step, buffers.in), buffers.parameters,
+                                       buffers.out);
+        default: FEDLING_ASSERT(false);
     }
 }
 
-void backward_fixed(const Pass& pass, const Step& step, const Backward& buffers) noexcept {
+void backward_simple(const Pass& pass, const Step& step, const Backward& buffers) noexcept {
     const Kernels& kernels = pass.kernels;
     float* const from = buffers.out_gradient;
     float* const to = buffers.in_gradient;
     switch (step.kind) {
         case Kind::max_pool:
             return for_each_group(pass, step, [&](std::size_t in, std::size_t out) {
-                kernels.max_unpool(pooling_of(pass, step), from + out, buffers.winners + out,
-                                   to + in);
+                kernels.max_unpool(pooling_of(pass, step), from + out, buffers.memo + out, to + in);
             });
         case Kind::average_pool:
             return for_each_group(pass, step, [&](std::size_t in, std::size_t out) {
@@ -129,8 +143,16 @@ void backward_fixed(const Pass& pass, const Step& step, const Backward& buffers)
         }
         case Kind::change_layout:
             return change_layout(pass, step.input, other_than(step.layout), from, to);
-        case Kind::dense:
-        case Kind::convolution: FEDLING_ASSERT(false);
+        case Kind::activate: {
+            const std::size_t floats = pass.batch(step.layout, step.input).floats();
+            std::copy_n(from, floats, to);
+            if (step.activation == Activation::linear) return;
+            return kernels.activate_backward(step.activation, buffers.out, to, floats);
+        }
+        case Kind::embedding:
+            return kernels.add_to_rows(lookup_of(pass, step, buffers.in), from,
+                                       buffers.parameter_gradient);
+        default: FEDLING_ASSERT(false);
     }
 }
 
