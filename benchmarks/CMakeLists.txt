@@ -17,3 +17,6 @@ target_link_libraries(bench_robustness PRIVATE fedling::fedling)
 
 fedling_add_executable(bench_fleet fleet.cpp)
 target_link_libraries(bench_fleet PRIVATE fedling::tcp fmt::fmt)
+
+fedling_add_executable(bench_swarm swarm.cpp)
+target_link_libraries(bench_swarm PRIVATE fedling::fedling)

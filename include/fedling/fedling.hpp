@@ -16,6 +16,7 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/classroom.hpp>
 #include <fedling/lab/simulate.hpp>
+#include <fedling/lab/swarm_page.hpp>
 #include <fedling/report/page.hpp>
 #include <fedling/report/run_report.hpp>
 #include <fedling/report/web_server.hpp>

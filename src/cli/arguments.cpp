@@ -332,6 +332,33 @@ void add_capture(CLI::App& program) {
         ->check(CLI::Range(1, 65'536).description(""));
 }
 
+void add_swarm(CLI::App& program) {
+    const auto [app, command] = add_command<SwarmCommand>(
+        program, "swarm", "Show a class of micro:bits, a neuron on each, on a live page", R"(
+  fedling swarm
+  fedling swarm --groups 10 --lesson 3 --loss 0.3
+  fedling swarm --monitor /dev/ttyACM0
+
+Without --monitor the class is simulated, and its micro:bits can be clicked.)");
+    const auto add_number = [&options = app](const char* name, auto& value, const char* type,
+                                             const char* description, auto least, auto most) {
+        return options.add_option(name, value, description)
+            ->type_name(type)
+            ->check(CLI::Range(least, most).description(""));
+    };
+    add_number("--web", command.web, "PORT", "The page's port; by default 8080", 0, 65535);
+    app.add_option("--monitor", command.monitor, "The serial port of a micro:bit with role M")
+        ->type_name("PATH")
+        ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; })
+        ->excludes(
+            add_number("--groups", command.groups, "N", "Simulated groups; by default 4", 1, 10),
+            add_number("--lesson", command.lesson, "N", "The lesson to start in", 1, 3),
+            add_number("--loss", command.loss, "SHARE", "Packets lost; by default 0.1", 0.0, 1.0),
+            add_number("--hub", command.hub, "PORT", "Be the radio of boards under QEMU", 0, 65535),
+            app.add_option("--seed", command.seed, "For the radio and the first weights")
+                ->type_name("N"));
+}
+
 void add_keygen(CLI::App& program) {
     const auto [app, command] = add_command<KeygenCommand>(
         program, "keygen", "Make a fleet's key or a worker's, or revoke a worker", R"(
@@ -400,6 +427,7 @@ void dispatch(int argc, const char* const* argv) {
     add_capture(program);
     add_keygen(program);
     add_scan(program);
+    add_swarm(program);
 
     try {
         program.parse(argc, argv);

@@ -191,6 +191,17 @@ struct ScanCommand {
 };
 void run(const ScanCommand& command);
 
+struct SwarmCommand {
+    std::uint16_t web = 8080;
+    std::string monitor;
+    std::optional<std::uint16_t> hub;
+    std::optional<std::uint32_t> groups;
+    std::uint32_t lesson = 1;
+    float loss = 0.1F;
+    std::uint64_t seed = 0;
+};
+void run(const SwarmCommand& command);
+
 /// Runs the command that the arguments name, or prints help. Throws InputError for bad arguments.
 void dispatch(int argc, const char* const* argv);
 

@@ -1,1 +1,12 @@
-target_sources(fedling_fedling PRIVATE classroom.cpp simulate.cpp swarm_monitor.cpp)
+target_sources(fedling_fedling PRIVATE simulate.cpp)
+
+target_sources(fedling_fedling PRIVATE
+  classroom.cpp swarm_desks.cpp swarm_lines.cpp swarm_monitor.cpp swarm_page.cpp)
+fedling_embed(fedling_fedling
+  swarm_html swarm_page/index.html
+  swarm_css swarm_page/swarm.css
+  swarm_js swarm_page/swarm.js
+  swarm_dom_js swarm_page/dom.js
+  swarm_microbit_js swarm_page/microbit.js
+  swarm_network_js swarm_page/network.js
+  swarm_words_js swarm_page/words.js)

@@ -13,6 +13,7 @@ function(fedling_add_board_case name labels)
 endfunction()
 
 fedling_add_board_test(figures mcu figures.py)
+fedling_add_board_test(swarm swarm swarm_test.py)
 fedling_add_board_case(four_kinds_of_worker_train_together_through_a_reset "mcu;pi")
 fedling_add_board_case(two_boards_learn_the_class_that_each_lacks mcu)
 fedling_add_board_case(a_board_leads_a_worker_on_a_pc mcu)

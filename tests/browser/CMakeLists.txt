@@ -8,3 +8,5 @@ function(fedling_add_browser_test name labels)
     LABELS "${labels}" TIMEOUT 600 SKIP_REGULAR_EXPRESSION "Skipped: needs"
     DISABLED $<NOT:$<BOOL:${PYTHON3}>> ENVIRONMENT FEDLING_PROGRAM=$<TARGET_FILE:fedling_program>)
 endfunction()
+
+fedling_add_browser_test(swarm "browser;swarm")

@@ -13,6 +13,7 @@
 #include <fedling/nn/trainer.hpp>
 #include <fedling/swarm/line.hpp>
 
+#include "helpers/documented.hpp"
 #include "swarm/pictures.hpp"
 #include "swarm/seal.hpp"
 
@@ -169,11 +170,8 @@ TEST(SwarmPacket, HasTheDocumentedBytesAndSurvivesNoDamage) {
                         .taught = {1, 0},
                         .nudge = -1,
                         .streak = 3};
-    const auto packet = std::bit_cast<Packet>(std::array<std::uint8_t, 32>{
-        0xF1, 0x72, 0x23, 0xE4, 0x01, 0x05, 0xEF, 0xBE, 0x34, 0x12, 0x09,
-        0x00, 0x00, 0x00, 0x80, 0x3F, 0x00, 0x00, 0xC0, 0xC0, 0x00, 0x00,
-        0x80, 0xBF, 0x00, 0x00, 0xE0, 0x40, 0xD5, 0x14, 0xCD, 0xBC});
-    EXPECT_EQ(encode(report), packet);
+    const Packet packet = encode(report);
+    EXPECT_EQ(text_of(packet), test::documented_bytes("swarm.md", "packet"));
     EXPECT_EQ(decode(packet), report);
 
     EXPECT_FALSE(decode(Bytes(packet).first(31)));
@@ -412,6 +410,15 @@ TEST(SwarmLesson2, KeepsItsWeightsThroughAStrayZAndTheLossOfAnyDevice) {
     EXPECT_EQ(spares[1]->weights[0], 3);
     EXPECT_EQ(spares[2]->bias, -5);
     EXPECT_TRUE(spares[2]->ready);
+}
+
+TEST(SwarmLesson3, LearnsAsTheManualShows) {
+    swarm::Classroom room({.loss = 0.3F});
+    swarm::SimulatedDevice& z =
+        *room.add_group(/*group=*/0, /*lesson=*/3)[index_of(swarm::Role::z)];
+    z.press(swarm::button_b, room.now());
+    room.run_for(60'000);
+    EXPECT_TRUE(has_learnt(z.node().report()));
 }
 
 // The lesson's settings were chosen on seeds from 1000 up.
