@@ -29,8 +29,8 @@ endif()
 install(TARGETS fedling_program)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY examples/data examples/jobs
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/fedling/examples)
+install(DIRECTORY examples/data examples/jobs examples/wall_robot
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/fedling/examples USE_SOURCE_PERMISSIONS)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Fedling maintainers")

@@ -15,8 +15,10 @@
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/classroom.hpp>
+#include <fedling/lab/draft_job.hpp>
 #include <fedling/lab/simulate.hpp>
 #include <fedling/lab/swarm_page.hpp>
+#include <fedling/lab/sweep.hpp>
 #include <fedling/report/page.hpp>
 #include <fedling/report/run_report.hpp>
 #include <fedling/report/web_server.hpp>

@@ -214,6 +214,51 @@ void add_report(CLI::App& program) {
     app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
 }
 
+void add_init(CLI::App& program) {
+    const auto [app, command] =
+        add_command<InitCommand>(program, "init", "Write a first job for a data file", R"(
+  fedling init plants.csv --target species --out plants.json
+  fedling init images.npy --labels labels.npy --out images.json)");
+    app.add_option("DATA", command.data.file, "CSV, IDX, NPY or NPZ, or a folder of images")
+        ->type_name("")
+        ->required();
+    app.add_option("--target", command.target,
+                   "The column to learn: its name, or its number from 1")
+        ->type_name("COLUMN");
+    app.add_option("--labels", command.data.labels, "The labels, if they have a file of their own")
+        ->type_name("FILE");
+    app.add_option("--task", command.task, "classification or regression; by default, judged")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({"classification", "regression"}).description(""));
+    add_overrides(app, command.overrides, "Say how to read the file, as in data.decimal=,");
+    app.add_option("--out", command.out, "The job to write; by default job.json")
+        ->type_name("FILE");
+    app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
+}
+
+void add_sweep(CLI::App& program) {
+    const auto [app, command] = add_command<SweepCommand>(
+        program, "sweep", "Try every combination of some keys, and save the best job", R"(
+  fedling sweep digits.json --out runs/rates --vary training.learning_rate=0.1,0.01 --repeats 3
+  fedling sweep robot.json --out runs/shapes --vary model.hidden=2,10,10-20 --vary training.optimizer=sgd,adam
+  fedling sweep digits.json --out runs/codecs --vary federation.codec=float32,int8,compact
+
+The same command resumes a sweep, and may add values or repeats.)");
+    add_job(app, command.job);
+    app.add_option("--vary", command.vary, "A key of the job and its values; may be repeated")
+        ->type_name("KEY=A,B,C")
+        ->allow_extra_args(false)
+        ->required();
+    app.add_option("--repeats", command.repeats, "Runs of each setting, with different seeds")
+        ->type_name("N");
+    app.add_option("--with", command.with, "train or simulate; by default, as the keys suggest")
+        ->type_name("COMMAND")
+        ->check(CLI::IsMember({"train", "simulate"}).description(""));
+    add_run(app, command.run);
+    app.get_option("--out")->description(
+        "The directory for the table, the report and the best job");
+}
+
 void add_evaluate(CLI::App& program) {
     const auto [app, command] =
         add_command<EvaluateCommand>(program, "evaluate", "Score a model on labelled data", R"(
@@ -412,12 +457,14 @@ void dispatch(int argc, const char* const* argv) {
         "Run fedling COMMAND --help for its options and examples.\n"
         "Exit status: 0 done, 1 the run failed, 2 bad input.");
 
+    add_init(program);
     add_train(program);
     add_simulate(program);
     add_leader(program);
     add_worker(program);
     add_relay(program);
     add_finetune(program);
+    add_sweep(program);
     add_report(program);
     add_evaluate(program);
     add_predict(program);

@@ -111,7 +111,7 @@ struct InitCommand {
     std::string target;
     std::string task;
     std::vector<std::string> overrides;
-    std::string out;
+    std::string out = "job.json";
     bool overwrite = false;
 };
 void run(const InitCommand& command);

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/output_file.hpp"
 
 namespace fedling::cli {
 namespace {
@@ -19,15 +20,7 @@ void check_destination(const PredictCommand& command) {
     if (extension != ".csv" && extension != ".npy") {
         throw InputError({command.out, "", "has no known format", "end its name in .csv or .npy"});
     }
-    if (std::filesystem::equivalent(out, command.data, ignored)) {
-        throw InputError({command.out, "", "is the data file", "give --out another name"});
-    }
-    if (!command.overwrite && std::filesystem::is_regular_file(out, ignored) &&
-        !std::filesystem::is_empty(out, ignored)) {
-        throw InputError({command.out, "", "already exists",
-                          "give --out another name, or add --overwrite to replace it"});
-    }
-    std::filesystem::create_directories(out.parent_path(), ignored);  // Saving reports a failure.
+    check_output_file(out, command.overwrite, {command.data});
 }
 
 }  // namespace

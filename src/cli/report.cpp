@@ -4,17 +4,14 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/output_file.hpp"
 
 namespace fedling::cli {
 
 void run(const ReportCommand& command) {
     const std::vector<std::filesystem::path> runs(command.runs.begin(), command.runs.end());
     const Page page = overlay_page(runs);
-    std::error_code ignored;
-    if (!command.overwrite && std::filesystem::exists(command.out, ignored)) {
-        throw InputError(
-            {command.out, "", "already exists", "give --out another name, or add --overwrite"});
-    }
+    check_output_file(command.out, command.overwrite);
     page.save(command.out);
     print_result("saved " + command.out);
 }

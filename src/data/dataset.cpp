@@ -37,7 +37,10 @@ bool is_consistent(const Table& table, std::uint64_t features) {
 
 }  // namespace
 
-Dataset::Dataset() : Dataset(Table{}) {}
+Dataset::Dataset() {
+    static const Dataset none{Table{}};  // Each of a simulation's workers has some.
+    table_ = none.table_;
+}
 
 Dataset::Dataset(Table table) {
     if (table.origins.empty()) table.origins.emplace_back();

@@ -11,6 +11,8 @@
 /// `validate` judges the values.
 namespace fedling {
 
+inline constexpr std::size_t largest_job_bytes = std::size_t{4} << 20;
+
 /// What `data_recipe` sends.
 struct Recipe {
     std::uint64_t seed = 0;

@@ -11,8 +11,6 @@
 namespace fedling {
 namespace {
 
-constexpr std::size_t largest_job_bytes = std::size_t{4} << 20;
-
 Milliseconds milliseconds(double seconds) noexcept {
     // A time that is very short must not become 0, which stands for no limit.
     return seconds > 0 ? std::max<Milliseconds>(std::llround(seconds * 1e3), 1) : 0;

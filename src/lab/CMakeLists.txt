@@ -10,3 +10,6 @@ fedling_embed(fedling_fedling
   swarm_microbit_js swarm_page/microbit.js
   swarm_network_js swarm_page/network.js
   swarm_words_js swarm_page/words.js)
+target_sources(fedling_fedling PRIVATE
+  data_survey.cpp draft_job.cpp
+  sweep.cpp sweep_data.cpp sweep_directory.cpp sweep_grid.cpp sweep_report.cpp)

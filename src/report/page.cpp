@@ -1,5 +1,6 @@
 #include <fedling/report/page.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include <fedling/support/csv_cell.hpp>
 #include <fedling/support/files.hpp>
+#include <fedling/support/text.hpp>
 
 namespace fedling {
 
@@ -60,6 +62,13 @@ std::string within_script(std::string_view json) {
     return text;
 }
 
+std::string heading_of(const Quantity& column) {
+    std::string name = lower_case(column.name);
+    std::ranges::replace_if(name, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+    const bool needs_unit = column.unit == Unit::seconds && !name.ends_with("seconds");
+    return csv_cell(needs_unit ? name + "_seconds" : name);
+}
+
 std::string csv_of(const Cell& cell) {
     if (const auto* const text = std::get_if<std::string>(&cell.value)) return csv_cell(*text);
     const double number = std::get<double>(cell.value);
@@ -76,7 +85,7 @@ std::string Sheet::csv() const {
         }
         text += '\n';
     };
-    add_line(columns, [](const Quantity& column) { return csv_cell(column.name); });
+    add_line(columns, heading_of);
     for (const std::vector<Cell>& row : rows) add_line(row, csv_of);
     return text;
 }

@@ -318,8 +318,8 @@ std::optional<std::string> JsonValue::first_difference(const JsonValue& other) c
     return key.erase(0, 1);
 }
 
-std::string JsonValue::indented() const {
-    return value_->dump(2) + '\n';
+std::string JsonValue::json(int indent) const {
+    return value_->dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 void JsonValue::fail(const std::string& cause, const std::string& fix) const {

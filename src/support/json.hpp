@@ -53,8 +53,8 @@ public:
     /// The dotted key of the first thing that differs in `other`, if anything does.
     [[nodiscard]] std::optional<std::string> first_difference(const JsonValue& other) const;
 
-    /// As JSON, on as many lines as it takes.
-    [[nodiscard]] std::string indented() const;
+    /// On one line or, given an indent, on many.
+    [[nodiscard]] std::string json(int indent = -1) const;
 
     [[noreturn]] void fail(const std::string& cause, const std::string& fix) const;
     /// Fails with "must be <wanted>, but is ...".

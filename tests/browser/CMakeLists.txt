@@ -10,3 +10,4 @@ function(fedling_add_browser_test name labels)
 endfunction()
 
 fedling_add_browser_test(swarm "browser;swarm")
+fedling_add_browser_test(reports browser)

@@ -198,6 +198,9 @@ TEST_F(Processes, TrainOverTcpAndANoisySerialLineInTheSameRounds) {
     expect_same_as_simulation(leading);
     EXPECT_GT(cable.fault_count(), 5U);
     EXPECT_GT(weights_in(cable.capture()), 400);
+    // The last column counts retransmissions.
+    EXPECT_THAT(directory.read("run/workers.csv"),
+                testing::ContainsRegex("worker-0,tcp:[^\n]*,0\nworker-1,[^\n]*,[1-9][0-9]*\n"));
 }
 
 TEST_F(Processes, WithKeysShowNoWeightsAndAdmitNoStranger) {

@@ -11,10 +11,15 @@ namespace fedling {
 /// What a data file holds, before any job says what its columns are for.
 struct DataOutline {
     struct Column {
+        static constexpr std::uint64_t most_distinct = 100;
+
         std::string name;  ///< Empty without a header.
         std::uint64_t numbers = 0;
         std::uint64_t texts = 0;
         std::uint64_t missing = 0;
+        std::uint64_t words = 0;  ///< In all of its texts, between spaces.
+        /// Its different values, or one more than `most_distinct` if there are more.
+        std::uint64_t distinct = 0;
     };
 
     std::uint64_t rows = 0;

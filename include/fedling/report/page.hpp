@@ -68,7 +68,8 @@ struct Sheet {
     std::vector<std::vector<Cell>> rows;
     std::vector<std::size_t> marked;  ///< The rows that stand out.
 
-    /// With numbers in full. A text that a spreadsheet would run as a formula gains an apostrophe.
+    /// With headings such as "bytes_up", and numbers in full. A text that a spreadsheet would run
+    /// as a formula gains an apostrophe.
     [[nodiscard]] std::string csv() const;
 };
 

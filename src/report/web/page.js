@@ -74,8 +74,8 @@ const collator = new Intl.Collator("en", {numeric: true});
 function compareCells(left, right, direction) {
   const isBlank = (cell) => cell === null || cell === "";
   if (isBlank(left) || isBlank(right)) return isBlank(left) - isBlank(right);
-  const areNumbers = typeof left === "number" && typeof right === "number";
-  return direction * (areNumbers ? left - right : collator.compare(left, right));
+  const difference = left - right;  // Texts such as "0.01" are numbers too.
+  return direction * (Number.isNaN(difference) ? collator.compare(left, right) : difference);
 }
 
 function tableView(part) {
