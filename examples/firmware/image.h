@@ -40,6 +40,9 @@
 #define IMAGE_KEY NULL
 #endif
 
+#ifndef IMAGE_SPLIT
+#define IMAGE_SPLIT NULL
+#endif
 #ifndef IMAGE_NAME
 #define IMAGE_NAME NULL
 #endif

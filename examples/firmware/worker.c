@@ -14,7 +14,8 @@ static fedling_status start(fedling_worker** worker) {
         .board = {.milliseconds = board_milliseconds,
                   .entropy = board_entropy,
                   .on_event = print_event,
-                  .storage = board_storage()}};
+                  .storage = board_storage()},
+        .split = IMAGE_SPLIT};
     return fedling_worker_init(worker, &config, memory, IMAGE_MEMORY_BYTES);
 }
 

@@ -15,7 +15,11 @@
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/classroom.hpp>
+#include <fedling/lab/compare.hpp>
 #include <fedling/lab/draft_job.hpp>
+#include <fedling/lab/energy.hpp>
+#include <fedling/lab/privacy.hpp>
+#include <fedling/lab/radio.hpp>
 #include <fedling/lab/simulate.hpp>
 #include <fedling/lab/swarm_page.hpp>
 #include <fedling/lab/sweep.hpp>

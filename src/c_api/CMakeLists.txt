@@ -5,3 +5,4 @@ target_sources(fedling_core PRIVATE
 if(FEDLING_SODIUM_TARGET)
   target_sources(fedling_core PRIVATE cipher.cpp)
 endif()
+target_sources(fedling_core PRIVATE turns.cpp)

@@ -18,10 +18,11 @@ constexpr int slice_samples = 16;
 
 }  // namespace
 
-Learner::Learner(std::string_view name, const fedling_data& data, Board& board,
-                 Memory memory) noexcept
+Learner::Learner(std::string_view name, const fedling_data& data, Board& board, Memory memory,
+                 Turns* turns) noexcept
     : data_(data),
       board_(board),
+      turns_(turns),
       memory_(memory),
       job_start_(memory.used()),
       most_used_(memory.used()),
@@ -69,12 +70,13 @@ void Learner::on_event(WorkerEvent event) noexcept {
         case WorkerEvent::schema_received: return prepare();
         case WorkerEvent::task_dropped:
             training_.reset();
+            if (turns_ != nullptr) turns_->drop();
             if (const auto rejection = protocol_.rejection()) problem_ = status_of(*rejection);
             break;
         case WorkerEvent::interrupted: problem_ = FEDLING_CONNECTION_LOST; break;
         case WorkerEvent::ended:
             has_finished_ = status() == FEDLING_OK;
-            whole_ |= has_finished_;
+            whole_ |= has_finished_ && !is_split();
             problem_ = status();
             break;
     }
@@ -94,7 +96,9 @@ void Learner::fail(fedling_status status) noexcept {
 
 void Learner::describe() noexcept {
     // A model that cannot fit is refused now, before the leader counts on this worker.
-    const auto plan = plan_training(protocol_.architecture(), protocol_.job().training);
+    const auto plan = is_split()
+                          ? turns_->plan(protocol_)
+                          : plan_training(protocol_.architecture(), protocol_.job().training);
     if (plan) {
         plan_ = *plan;
         memory_.take<float>(plan_.parameters);
@@ -124,13 +128,14 @@ void Learner::prepare() noexcept {
 }
 
 bool Learner::has_work() const noexcept {
-    return protocol_.state() == State::describing || protocol_.state() == State::training;
+    return protocol_.state() == State::describing ||
+           (protocol_.state() == State::training && !(is_split() && turns_->is_waiting()));
 }
 
 void Learner::work() noexcept {
     report_news();
     if (protocol_.state() == State::describing) describe();
-    if (protocol_.state() == State::training) train();
+    if (protocol_.state() == State::training) is_split() ? take_turn() : train();
 }
 
 void Learner::report_news() noexcept {
@@ -147,6 +152,7 @@ void Learner::report_news() noexcept {
 
 /// Stores the federation's model, as it has just arrived.
 void Learner::store() noexcept {
+    if (is_split()) return;
     const message::Task& task = protocol_.task();
     const std::uint32_t rounds_done = task.round - (task.is_final ? 0 : 1);
     if (board_.saves_after(rounds_done, task.is_final)) board_.store({model_, rounds_done});
@@ -170,8 +176,19 @@ void Learner::train() noexcept {
     const Score score = training_->score();
     training_.reset();
     whole_ = state == Trainer::State::finished;
+    end_training(state, score);
+}
+
+void Learner::take_turn() noexcept {
+    Score score;
+    const Trainer::State state = turns_->advance(protocol_, memory_.rest(), source_, score);
+    if (source_.met_bad_row()) return fail(FEDLING_BAD_DATA);
+    if (state != Trainer::State::running) end_training(state, score);
+}
+
+void Learner::end_training(Trainer::State state, const Score& score) noexcept {
     protocol_.finish_training(state, score);
-    if (!whole_) return;
+    if (state != Trainer::State::finished) return;
     board_.report({.type = FEDLING_EVENT_ROUND,
                    .round = protocol_.task().round,
                    .rounds = protocol_.task().rounds,
@@ -187,7 +204,8 @@ fedling_status Learner::status() const noexcept {
 MutableBytes Learner::spare() const noexcept {
     Memory free = memory_;
     if (protocol_.ended() && !whole_) free.rewind(job_start_);
-    if (training_) free.take(plan_.arena_bytes);
+    if (training_ || (is_split() && protocol_.state() == State::training))
+        free.take(plan_.arena_bytes);
     return free.rest();
 }
 

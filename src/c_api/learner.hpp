@@ -6,6 +6,7 @@
 
 #include "c_api/board.hpp"
 #include "c_api/data_source.hpp"
+#include "c_api/turns.hpp"
 
 namespace fedling::c_api {
 
@@ -14,7 +15,8 @@ namespace fedling::c_api {
 class Learner final : WorkerHost {
 public:
     /// Borrows all but `name`. What `memory` has already given out counts towards its size.
-    Learner(std::string_view name, const fedling_data& data, Board& board, Memory memory) noexcept;
+    Learner(std::string_view name, const fedling_data& data, Board& board, Memory memory,
+            Turns* turns = nullptr) noexcept;
 
     [[nodiscard]] WorkerProtocol& protocol() noexcept { return protocol_; }
     [[nodiscard]] const WorkerProtocol& protocol() const noexcept { return protocol_; }
@@ -36,6 +38,10 @@ public:
 private:
     MutableBytes provide(Use use, std::size_t bytes) noexcept override;
     void on_event(WorkerEvent event) noexcept override;
+    BatchSender* batches() noexcept override {
+        return turns_ == nullptr ? nullptr : &turns_->batches();
+    }
+    [[nodiscard]] bool is_split() const noexcept { return protocol_.job().split.cut != 0; }
 
     /// Gives none if that would leave too little to train.
     MutableBytes take_for_codec(std::size_t bytes) noexcept;
@@ -47,9 +53,12 @@ private:
     void report_news() noexcept;
     void store() noexcept;
     void train() noexcept;
+    void take_turn() noexcept;
+    void end_training(Trainer::State state, const Score& score) noexcept;
 
     const fedling_data& data_;
     Board& board_;
+    Turns* turns_;
     // The layers; then the summary or, later, the schema, the parameters, the codec's state and the
     // arena.
     Memory memory_;

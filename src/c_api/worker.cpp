@@ -11,9 +11,9 @@ using namespace fedling::c_api;
 
 struct fedling_worker {  // NOLINT(readability-identifier-naming): C's name for it.
     fedling_worker(const fedling_worker_config& config, const char* name, MutableBytes link_memory,
-                   Memory memory) noexcept
+                   Turns* turns, Memory memory) noexcept
         : board(config.board, config.key),
-          learner(name, *config.data, board, memory),
+          learner(name, *config.data, board, memory, turns),
           link(learner.protocol()),
           wire(config.port, Role::worker, link, board, link_memory) {}
 
@@ -45,8 +45,9 @@ fedling_status fedling_worker_init(fedling_worker** worker, const fedling_worker
 
     pieces.take(native_state.worker);
     const MutableBytes link_memory = pieces.take(link_bytes(config->port, key != nullptr));
+    Turns* const turns = config->split == nullptr ? nullptr : config->split->make(pieces);
     if (!pieces.fits()) return FEDLING_OUT_OF_MEMORY;
-    *worker = new (memory) fedling_worker(*config, name, link_memory, pieces);
+    *worker = new (memory) fedling_worker(*config, name, link_memory, turns, pieces);
     return FEDLING_OK;
 }
 

@@ -137,6 +137,24 @@ void add_simulate(CLI::App& program) {
     add_web(app, command.web_port);
 }
 
+void add_compare(CLI::App& program) {
+    const auto [app, command] = add_command<CompareCommand>(
+        program, "compare", "Compare central, federated and split learning over a radio", R"(
+  fedling compare digits.json --out runs/radio
+  fedling compare digits.json --out runs/arq --snr 10,20 --repeats 5 --set channel.mode=retransmit)");
+    add_job(app, command.job);
+    add_run(app, command.run);
+    app.get_option("--out")->description("The directory for the tables and the plots");
+    app.get_option("--threads")->description("Runs at a time; by default, one on each core");
+    app.add_option("--snr", command.snrs_db, "In dB; by default the job's, or 0,10,20,30")
+        ->type_name("A,B,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_option("--repeats", command.repeats, "Seeds for each mode and SNR; by default 3")
+        ->type_name("N");
+    app.add_flag("--job-codecs", command.job_codecs, "Use the job's codecs in place of int8");
+}
+
 void add_leader(CLI::App& program) {
     const auto [app, command] = add_command<LeaderCommand>(
         program, "leader", "Lead a federation, or resume an unfinished one", R"(
@@ -460,6 +478,7 @@ void dispatch(int argc, const char* const* argv) {
     add_init(program);
     add_train(program);
     add_simulate(program);
+    add_compare(program);
     add_leader(program);
     add_worker(program);
     add_relay(program);

@@ -59,6 +59,15 @@ struct SimulateCommand {
 };
 void run(const SimulateCommand& command);
 
+struct CompareCommand {
+    JobArguments job;
+    RunArguments run;
+    std::vector<double> snrs_db;
+    std::uint32_t repeats = 3;
+    bool job_codecs = false;
+};
+void run(const CompareCommand& command);
+
 struct LeaderCommand {
     JobArguments job;
     RunArguments run;

@@ -4,8 +4,11 @@
 
 #include <fmt/core.h>
 
+#include <fedling/codec/activations.hpp>
 #include <fedling/data/images.hpp>
 #include <fedling/data/outline.hpp>
+#include <fedling/federation/batches.hpp>
+#include <fedling/federation/split_plan.hpp>
 #include <fedling/federation/worker_codec.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/nn/plan.hpp>
@@ -149,14 +152,48 @@ void add_training(Findings& findings, const Job& job, std::uint64_t weights) {
                        "with the weights, each batch taken in parts");
 }
 
+void add_split(Findings& findings, const Job& job, bool on_board) {
+    const SplitSettings& split = job.federation.split;
+    const auto plan_for = [&](Role role) {
+        return or_throw(plan_split(role, job.model.architecture(), worker_settings(job), split));
+    };
+    const SplitPlan worker = plan_for(Role::worker);
+    const std::uint32_t parameters = worker.stage.parameters;
+    findings.add("split_worker_parameters", parameters, "split",
+                 fmt::format("workers hold {}, with {}", counted(split.cut, "layer"),
+                             counted(parameters, "parameter")));
+    findings.add(
+        "split_activations", worker.width, "  at the cut",
+        fmt::format("{} a row, as {}", counted(worker.width, "value"), name_of(split.codec)));
+    if (!on_board) {
+        findings.add_bytes("worker_bytes", parameters * sizeof(float) + worker.memory_bytes,
+                           "  on a worker", "with its weights, and a whole batch");
+    }
+    findings.add_bytes("split_leader_bytes", plan_for(Role::leader).memory_bytes, "  on the leader",
+                       "beside the weights");
+    const std::size_t answer_bytes = schema_rules(job).task == Task::regression
+                                         ? worker.outputs * sizeof(float)
+                                         : sizeof(BatchLabel);
+    const std::size_t value_bytes = worker.width * bytes_per_value(split.codec);
+    findings.add_bytes("split_bytes_per_row",
+                       (worker.has_gradients ? 2 : 1) * value_bytes + answer_bytes,
+                       "  traffic a row", "up and down, before framing");
+}
+
 Findings inspect_job(const Job& job, const InspectCommand& command) {
     Findings findings{.json = {{"kind", "job"}}};
     const std::uint64_t weights = add_model(findings, job.model, command);
     command.device.empty() ? add_training(findings, job, weights)
                            : add_board_training(findings, job);
-    findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
-                       "beside the weights");
-    add_codec(findings, job.federation.settings().codec_settings(), weights / sizeof(float));
+    const SplitSettings& split = job.federation.split;
+    if (split.cut != 0) {
+        add_split(findings, job, !command.device.empty());
+    } else {
+        findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
+                           "beside the weights");
+    }
+    add_codec(findings, job.federation.settings().codec_settings(),
+              measure(workers_part(job.model.architecture(), split))->parameters);
     return findings;
 }
 

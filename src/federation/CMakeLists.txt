@@ -4,7 +4,8 @@ target_sources(fedling_core PRIVATE
   uploads.cpp worker_protocol.cpp worker_receiving.cpp)
 target_sources(fedling_core PRIVATE robust_strategies.cpp server_optimizer.cpp)
 target_sources(fedling_core PRIVATE delta_log.cpp leader_codec.cpp worker_codec.cpp)
-target_sources(fedling_core PRIVATE leader_batches.cpp worker_batches.cpp)
+target_sources(fedling_core PRIVATE
+  leader_batches.cpp split_leader.cpp split_plan.cpp split_worker.cpp worker_batches.cpp)
 
 # These two have the loops over every weight of every update, which GCC's -O2 leaves scalar.
 set_source_files_properties(strategies.cpp uploads.cpp TARGET_DIRECTORY fedling_core

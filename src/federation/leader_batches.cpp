@@ -10,6 +10,19 @@ constexpr std::uint64_t batch_progress = std::uint64_t{1} << 62;
 
 }  // namespace
 
+/// Half a turn is of use only if both ends still have theirs. Returns the task's offset, which
+/// takes the worker back to the start too if it is 0.
+std::uint32_t LeaderProtocol::align_turn(WorkerId worker, std::uint32_t offset,
+                                         bool has_learnt) noexcept {
+    BatchReceiver& split = *config_.split;
+    if (offset > 0 && has_learnt && split.is_turn_of(worker, handouts_.task.id) &&
+        split.has_learnt()) {
+        return offset;
+    }
+    split.begin_turn(worker, handouts_.job, handouts_.task);
+    return has_learnt ? 0 : offset;
+}
+
 bool LeaderProtocol::on_message(ConnectionId connection, const message::Batch& batch) noexcept {
     WorkerConnection& peer = peers_[connection];
     if (peer.stage != Stage::admitted || config_.split == nullptr) return false;

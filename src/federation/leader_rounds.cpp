@@ -142,11 +142,8 @@ void LeaderProtocol::send_task(WorkerId worker) noexcept {
     message::Hello& hello = peers_[*connection].hello;
     const bool resumes = std::exchange(hello.task, 0) == handouts_.task.id;
     std::uint32_t offset = resumes ? hello.model_bytes : 0;
-    // Half a turn of split learning is of use only if both ends still have theirs.
-    if (config_.split != nullptr && !handouts_.task.is_final &&
-        (offset == 0 || !config_.split->is_turn_of(worker, handouts_.task.id))) {
-        config_.split->begin_turn(worker, handouts_.job, handouts_.task);
-        offset = 0;
+    if (config_.split != nullptr && !handouts_.task.is_final) {
+        offset = align_turn(worker, offset, hello.has_learnt);
     }
     outbox(*connection)
         .send_task(offset, config_.send_at_once && uploads_.received(worker) == 0,

@@ -33,6 +33,7 @@ bool WorkerProtocol::on_message(const message::Gradient& gradient) noexcept {
     if (state_ < State::idle || job_.split.cut == 0) return false;
     // It may have crossed with this worker's dropping its task.
     const bool wanted = gradient.task == task_.id && batches() != nullptr;
+    has_learnt_ = has_learnt_ || wanted;
     connection_.incoming = wanted ? Body::gradient : Body::unreadable;
     return !wanted || (!connection_.sending_body && batches()->begin_gradient(gradient));
 }

@@ -59,6 +59,7 @@ bool WorkerProtocol::queue_next() noexcept {
                                         .task = task_.id,
                                         .model_bytes = model_bytes_,
                                         .codec = codec_.type(),
+                                        .has_learnt = has_learnt_,
                                         .held = codec_.held()});
     } else if (std::exchange(link.score_due, false)) {
         link.writer.send(score_);
@@ -214,6 +215,7 @@ void WorkerProtocol::drop_task(std::optional<Rejection> why) noexcept {
     model_bytes_ = 0;
     samples_done_ = 0;
     other_steps_ = 0;
+    has_learnt_ = false;
     score_ = {};
     connection_.score_due = false;
     rejection_ = why;

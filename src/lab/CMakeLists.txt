@@ -13,3 +13,6 @@ fedling_embed(fedling_fedling
 target_sources(fedling_fedling PRIVATE
   data_survey.cpp draft_job.cpp
   sweep.cpp sweep_data.cpp sweep_directory.cpp sweep_grid.cpp sweep_report.cpp)
+target_sources(fedling_fedling PRIVATE
+  air.cpp central.cpp compare.cpp comparison.cpp eavesdropper.cpp energy.cpp privacy.cpp radio.cpp
+  radio_link.cpp value_finder.cpp)

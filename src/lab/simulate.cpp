@@ -8,12 +8,14 @@
 
 #include <fmt/core.h>
 
+#include <fedling/federation/split_worker.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/link/handshake.hpp>
 #include <fedling/runtime/leader.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
 
+#include "lab/simulation.hpp"
 #include "runtime/exchange.hpp"
 #include "runtime/held_out.hpp"
 #include "runtime/leader_run.hpp"
@@ -22,6 +24,8 @@
 
 namespace fedling {
 namespace {
+
+using Party = ComputationMeter::Party;
 
 /// What a worker needs only while it has a task. There is one for each thread, not for each worker.
 struct Bench {
@@ -42,20 +46,24 @@ struct SharedMemory final : WorkerHost {
     }
     void on_event(WorkerEvent /*event*/) noexcept override {}
     [[nodiscard]] bool scores_final_model() const noexcept override { return true; }
+    [[nodiscard]] BatchSender* batches() noexcept override { return &split; }
 
     Buffer layers;
     Buffer schema;
     std::vector<Buffer> codecs;  // What a codec remembers is each worker's own.
+    SplitWorker split;           // That of the worker whose turn it is.
     Bench* bench = nullptr;      // That of the worker which is receiving.
 };
 
 class Simulation {
 public:
+    /// Over a channel there is one thread, whose time `air` shares out.
     Simulation(const Job& job, const std::vector<Split>& shards, const Split& data,
-               const FederationOptions& options)
+               const FederationOptions& options, Air* air)
         : job_(job),
           shards_(shards),
-          pool_(options.threads),
+          air_(air),
+          pool_(air == nullptr ? options.threads : 1),
           live_page_(options,
                      [this] {
                          const std::scoped_lock lock(mutex_);
@@ -66,15 +74,17 @@ public:
                      .simulated = true,
                      .upload_memory_bytes = LeaderOptions{}.upload_memory_bytes,
                      .executor = &pool_}) {
-        const auto plan = plan_training(job.model.architecture(), worker_settings(job));
-        if (!plan) throw InputError(describe(plan.fault()));
-        plan_ = *plan;
+        plan_ = or_throw(plan_training(job.model.architecture(), worker_settings(job)));
+        if (const SplitSettings& split = job.federation.split; split.cut != 0) {
+            split_plan_ =
+                or_throw(plan_split(Role::worker, plan_.architecture, plan_.settings, split));
+        }
     }
 
     TrainResult run() {
         return run_.conclude(live_page_.page(), [this] {
             live_page_.serve_during([this] { run_rounds(); });
-            return run_.finish(traffic_);
+            return air_ == nullptr ? run_.finish(traffic_) : finish_over_air();
         });
     }
 
@@ -92,12 +102,29 @@ private:
             run_.record(snapshot);
             lock.lock();
             run_.announce(snapshot.report);
+            charge(Party::neither);
             leader().next_round();
+            charge(Party::leader);
             while (serve_all(lock)) run_.check();
         }
     }
 
-    void talk(ConnectionId index) { count(index, exchange(leader(), index, workers_[index])); }
+    TrainResult finish_over_air() try {
+        return run_.finish(traffic_, air_->costs().record());
+    } catch (const RunError& error) {
+        throw air_->explain(error);
+    }
+
+    void charge(Party party) {
+        if (air_ != nullptr) air_->meter().charge(party);
+    }
+
+    void talk(ConnectionId index) {
+        count(index,
+              exchange(leader(), index, workers_[index], [&](Role sender, MutableBytes bytes) {
+                  if (air_ != nullptr) air_->send_messages(sender, index, bytes);
+              }));
+    }
 
     void count(ConnectionId index, Traffic moved) {
         traffic_.sent_bytes += moved.sent_bytes;
@@ -118,6 +145,7 @@ private:
 
     /// Connections are numbered in order, so a worker's index is also its connection's.
     void join(const Split& shard) {
+        charge(Party::neither);
         const ConnectionId index = *leader().connect({});
         WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
         worker.connect();
@@ -134,8 +162,8 @@ private:
         std::vector<ConnectionId> due;
         while (const auto connection = leader().next_to_serve()) due.push_back(*connection);
         lock.unlock();
-        if (due.size() == 1) {
-            serve(due.front());  // This leaves the threads free for its training.
+        if (due.size() == 1 || split_plan_) {
+            for (const ConnectionId index : due) serve(index);  // The threads are free to train.
         } else {
             pool_.for_each(due.size(), [&](std::size_t index) { serve(due[index]); });
         }
@@ -152,6 +180,9 @@ private:
             memory_.bench = &bench;
             talk(index);
             WorkerProtocol& worker = workers_[index];
+            while (split_plan_ && worker.state() == WorkerProtocol::State::training) {
+                take_turn(index, bench, lock);
+            }
             while (worker.state() == WorkerProtocol::State::training) {
                 lock.unlock();
                 const auto start = std::chrono::steady_clock::now();
@@ -184,20 +215,42 @@ private:
         }
     }
 
+    /// Split learning, in which no other worker has anything to do meanwhile.
+    void take_turn(ConnectionId index, const Bench& bench, std::unique_lock<std::mutex>& lock) {
+        WorkerProtocol& worker = workers_[index];
+        const auto start = std::chrono::steady_clock::now();
+        const DatasetSource samples = samples_of(shards_[index].train);
+        SplitWorker& turn = memory_.split;
+        turn.begin(*split_plan_, {worker.job(), worker.task()}, worker.parameters(),
+                   bench.arena.bytes(), samples, &pool_);
+        // The leader may end the turn first.
+        for (const std::uint64_t task = worker.task().id; worker.task().id == task; talk(index)) {
+            lock.unlock();
+            const Trainer::State state = turn.advance();
+            lock.lock();
+            if (state == Trainer::State::running) continue;
+            const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+            run_.ledger().add_seconds(worker.name(), took.count());
+            worker.finish_training(state, turn.score());
+            return talk(index);
+        }
+    }
+
     [[nodiscard]] DatasetSource samples_of(const Dataset& rows) const {
         return {rows, run_.schema(), job_.model.input, plan_.outputs};
     }
 
     /// It has no examples, and so is not sent, if the worker holds out no rows.
     message::Score score(ConnectionId index, const Bench& bench) {
-        if (shards_[index].test.empty()) return {};
+        if (shards_[index].test.empty() || split_plan_) return {};
         return message_of(score_held_out(plan_, workers_[index].parameters(), bench.arena.bytes(),
                                          samples_of(shards_[index].test), run_.schema(), &pool_));
     }
 
     Bench take_bench() {
         if (benches_.empty()) {
-            return {Buffer(plan_.parameters * sizeof(float)), Buffer(plan_.arena_bytes)};
+            return {Buffer(plan_.parameters * sizeof(float)),
+                    Buffer(split_plan_ ? split_plan_->memory_bytes : plan_.arena_bytes)};
         }
         Bench bench = std::move(benches_.back());
         benches_.pop_back();
@@ -206,10 +259,12 @@ private:
 
     const Job& job_;
     const std::vector<Split>& shards_;
+    Air* air_;
     ThreadPool pool_;
     LivePageThread live_page_;
     LeaderRun run_;
     Plan plan_;
+    std::optional<SplitPlan> split_plan_;
     SharedMemory memory_;
     std::deque<WorkerProtocol> workers_;
 
@@ -219,12 +274,24 @@ private:
     std::exception_ptr error_;
 };
 
+TrainResult simulate_shares(const Job& job, const std::vector<Split>& shares, const Split& data,
+                            const FederationOptions& options) {
+    std::optional<Air> air;
+    if (job.channel.snr_db) air.emplace(job);
+    return Simulation(job, shares, data, options, air ? &*air : nullptr).run();
+}
+
 }  // namespace
+
+TrainResult simulate_over(Air& air, const Job& job, const std::vector<Split>& shares,
+                          const Dataset& validation, const FederationOptions& options) {
+    return Simulation(job, shares, {.validation = validation}, options, &air).run();
+}
 
 TrainResult simulate_loaded(const Job& job, const Split& data, const FederationOptions& options) {
     validate(job);
     const Split rows = with_words(data, read_rules(job).text);
-    return Simulation(job, share_among_workers(job, rows), rows, options).run();
+    return simulate_shares(job, share_among_workers(job, rows), rows, options);
 }
 
 TrainResult simulate(const Job& job, const FederationOptions& options) {
@@ -246,7 +313,7 @@ TrainResult simulate(const Job& job, const std::vector<Dataset>& shards, const D
     for (const Dataset& shard : shards) {
         shares.push_back(split_random(shard.with_words(text), job.federation.held_out, job.seed));
     }
-    return Simulation(sized, shares, {.test = test}, options).run();
+    return simulate_shares(sized, shares, {.test = test}, options);
 }
 
 }  // namespace fedling

@@ -1,4 +1,5 @@
 #include <fedling/c_api/footprint.hpp>
+#include <fedling/federation/split_plan.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/support/model_fault.hpp>
 
@@ -15,6 +16,15 @@ Plan checked(const Result<Plan, ModelFault>& plan) {
 Plan training_plan(const Job& job, const TrainingSettings& settings, bool rows_in_place = false) {
     return checked(plan_training(job.model.architecture(), settings,
                                  {.kernels = &scalar_kernels(), .rows_in_place = rows_in_place}));
+}
+
+Plan worker_plan(const Job& job) {
+    if (job.federation.split.cut == 0) return training_plan(job, worker_settings(job));
+    Plan plan = or_throw(plan_split(Role::worker, job.model.architecture(), worker_settings(job),
+                                    job.federation.split, {.kernels = &scalar_kernels()}))
+                    .footprint();
+    plan.architecture = job.model.architecture();  // It is sent every layer.
+    return plan;
 }
 
 /// One row of zeros for each class, which makes a summary and a schema of the right sizes.
@@ -49,7 +59,7 @@ std::size_t board_trainer_bytes(const Job& job, bool rows_in_place) {
 }
 
 std::size_t board_worker_bytes(const Job& job, const Dataset& train) {
-    const Plan plan = training_plan(job, worker_settings(job));
+    const Plan plan = worker_plan(job);
     SchemaRules rules = schema_rules(job);
     if (train.empty()) {
         rules.text.reset();
@@ -65,7 +75,8 @@ std::size_t board_worker_bytes(const Job& job, const Dataset& train) {
                                    .moment_columns = summary.moments.size(),
                                    .schema_bytes = encode_schema(schema, summary.layout).size(),
                                    .codec = job.federation.codec};
-    return c_api::worker_bytes(plan, needs, c_api::board_state);
+    return c_api::worker_bytes(plan, needs, c_api::board_state) +
+           (job.federation.split.cut == 0 ? 0 : c_api::board_split_bytes);
 }
 
 }  // namespace fedling

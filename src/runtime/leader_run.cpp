@@ -8,6 +8,7 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/nn/initialize.hpp>
 #include <fedling/runtime/mistakes.hpp>
+#include <fedling/support/model_fault.hpp>
 #include <fedling/support/text.hpp>
 
 #include "runtime/leader_streams.hpp"
@@ -53,7 +54,8 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       listed_classes_(rules_.classes, job.source),
       test_columns_(setup_.data.test.table().columns, setup_.data.test.file()),
       parameters_(large_buffer<std::vector<float>>(validate(job).parameters)),
-      job_strategy_(setup_.options.strategy == nullptr
+      split_(make_split_leader()),
+      job_strategy_(setup_.options.strategy == nullptr && !split_
                         ? std::optional<JobStrategy>(std::in_place, job)
                         : std::nullopt),
       store_(setup_.upload_memory_bytes, setup_.options.out),
@@ -86,11 +88,26 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
     }
 }
 
+std::optional<SplitLeader> LeaderRun::make_split_leader() {
+    const SplitSettings& split = job_.federation.split;
+    if (split.cut == 0) return std::nullopt;
+    if (setup_.options.strategy != nullptr) {
+        throw InputError({job_.source, "federation.split", "takes turns, and can use no strategy",
+                          "leave out one of the two"});
+    }
+    const SplitPlan plan =
+        or_throw(plan_split(Role::leader, job_.model.architecture(), worker_settings(job_), split));
+    return std::optional<SplitLeader>(std::in_place, plan, parameters_,
+                                      split_memory_.resize(plan.memory_bytes),
+                                      rules_.task == Task::regression, setup_.executor);
+}
+
 Strategy& LeaderRun::strategy() noexcept {
+    if (split_) return *split_;
     return job_strategy_ ? job_strategy_->get() : *setup_.options.strategy;
 }
 
-LeaderConfig LeaderRun::config() const {
+LeaderConfig LeaderRun::config() {
     const std::uint32_t workers = job_.federation.workers;
     const std::uint64_t round_bytes =
         std::uint64_t{workers} * max_encoded_bytes(parameters_.size(), job_.federation.codec);
@@ -109,7 +126,8 @@ LeaderConfig LeaderRun::config() const {
             .max_workers = setup_.simulated ? workers : limits::workers,
             .max_connections = setup_.simulated ? workers : most_connections,
             .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes,
-            .random_start = true};
+            .random_start = true,
+            .split = split_ ? &*split_ : nullptr};
 }
 
 void LeaderRun::resume(Checkpoint checkpoint) {
@@ -264,7 +282,7 @@ void LeaderRun::announce(const RoundReport& report) {
     }
 }
 
-TrainResult LeaderRun::finish(Traffic traffic) {
+TrainResult LeaderRun::finish(Traffic traffic, const Record& more) {
     check();
     // A leader that is stopped while it hands out the final model has nothing left to resume.
     if (recorded_ != last_round_) {
@@ -291,6 +309,7 @@ TrainResult LeaderRun::finish(Traffic traffic) {
                  {"bytes_up", total.bytes_up},
                  {"bytes_down", total.bytes_down},
                  {"seconds", total.seconds}});
+    summary.add(more);
     if (held_out) summary.add(held_out->record());
     if (!notes_of(setup_.data).empty()) summary.add("notes", notes_of(setup_.data));
     TrainResult result{std::move(model),    latest_test_, std::move(summary),

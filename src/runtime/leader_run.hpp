@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <fedling/federation/leader_protocol.hpp>
+#include <fedling/federation/split_leader.hpp>
 #include <fedling/runtime/checkpoint.hpp>
 #include <fedling/runtime/early_stopper.hpp>
 #include <fedling/runtime/federation.hpp>
@@ -73,7 +74,8 @@ public:
     void announce(const RoundReport& report);
 
     /// Once the protocol has ended: writes the results, or throws the reason that there are none.
-    [[nodiscard]] TrainResult finish(Traffic traffic);
+    /// The summary gains the keys of `more`.
+    [[nodiscard]] TrainResult finish(Traffic traffic, const Record& more = {});
 
     /// For `options.web_port`.
     [[nodiscard]] Page live_page() const;
@@ -86,7 +88,8 @@ private:
     void on_event(const LeaderEvent& event) noexcept override;
 
     [[nodiscard]] Strategy& strategy() noexcept;
-    [[nodiscard]] LeaderConfig config() const;
+    [[nodiscard]] LeaderConfig config();
+    [[nodiscard]] std::optional<SplitLeader> make_split_leader();
     [[nodiscard]] std::vector<Checkpoint::Member> members() const;
     [[nodiscard]] std::optional<Evaluation> score(const Dataset& rows) const;
     [[nodiscard]] const char* watched_key() const;
@@ -103,6 +106,8 @@ private:
     LabelStore listed_classes_;
     LabelStore test_columns_;
     std::vector<float> parameters_;
+    Buffer split_memory_;
+    std::optional<SplitLeader> split_;
     std::optional<JobStrategy> job_strategy_;
     std::optional<RunDirectory> directory_;
     SpoolStore store_;

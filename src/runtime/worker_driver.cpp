@@ -38,7 +38,8 @@ Trainer::State train_in_slices(LocalTraining& training, const std::stop_token& s
 }  // namespace
 
 WorkerDriver::WorkerDriver(EventLoop& loop, Setup setup)
-    : setup_(std::move(setup)),
+    : loop_(loop),
+      setup_(std::move(setup)),
       protocol_(setup_.name, setup_.memory_bytes, *this),
       timer_(loop, [this] { tick(); }),
       loader_(loop),
@@ -80,8 +81,8 @@ void WorkerDriver::on_event(WorkerEvent event) noexcept {
                 plan();
                 return describe_data();
             case WorkerEvent::schema_received: return prepare_samples();
-            case WorkerEvent::training_due: return train();
-            case WorkerEvent::gradient_received: return;
+            case WorkerEvent::training_due: return split_plan_ ? begin_turn() : train();
+            case WorkerEvent::gradient_received: return continue_turn();
             case WorkerEvent::scoring_due: return score_final_model();
             case WorkerEvent::task_dropped:
                 trainer_.cancel();
@@ -104,16 +105,30 @@ void WorkerDriver::fail(const std::exception_ptr& error) noexcept {
     protocol_.leave({.reason = Parting::unusable_data});
 }
 
+Result<std::size_t, ModelFault> WorkerDriver::plan_within(std::size_t budget_bytes) {
+    const message::Job& job = protocol_.job();
+    const PlanOptions options{.budget_bytes = budget_bytes};
+    split_plan_.reset();
+    if (job.split.cut != 0) {
+        const auto plan =
+            plan_split(Role::worker, protocol_.architecture(), job.training, job.split, options);
+        if (!plan) return plan.fault();
+        return split_plan_.emplace(*plan).memory_bytes;
+    }
+    const auto plan = plan_training(protocol_.architecture(), job.training, options);
+    if (!plan) return plan.fault();
+    plan_ = *plan;
+    return plan_.arena_bytes;
+}
+
 void WorkerDriver::plan() {
-    const Architecture architecture = protocol_.architecture();
-    const std::size_t parameters = measure(architecture)->parameters;
+    const std::size_t parameters = measure(protocol_.own_layers())->parameters;
     const std::size_t model_bytes = parameters * sizeof(float);
     const std::size_t codec_bytes =
         WorkerCodec::memory_bytes(protocol_.job().codec.type, parameters);
     const std::size_t limit = setup_.memory_bytes == 0 ? SIZE_MAX : setup_.memory_bytes;
     const auto plan_beside = [&](std::size_t bytes) {
-        return plan_training(architecture, protocol_.job().training,
-                             {.budget_bytes = limit - std::min(limit, bytes)});
+        return plan_within(limit - std::min(limit, bytes));
     };
     const auto with_codec = plan_beside(model_bytes + codec_bytes);
     codec_fits_ = static_cast<bool>(with_codec);
@@ -127,8 +142,7 @@ void WorkerDriver::plan() {
             "the job's codec needs {} more than this worker has; using float32",
             counted(model_bytes + codec_bytes + with_codec.fault().found - limit, "byte")));
     }
-    plan_ = *plan;
-    arena_.resize(plan_.arena_bytes);
+    arena_.resize(*plan);
 }
 
 void WorkerDriver::describe_data() {
@@ -160,10 +174,13 @@ void WorkerDriver::describe_data() {
 
 void WorkerDriver::prepare_samples() {
     decoded_schema_ = decode_schema(protocol_.schema());
-    samples_.emplace(rows_->data.train, decoded_schema_, protocol_.job().input, plan_.outputs);
+    const std::uint32_t outputs = split_plan_ ? split_plan_->outputs : plan_.outputs;
+    samples_.emplace(rows_->data.train, decoded_schema_, protocol_.job().input, outputs);
     std::string rows = counted(samples_->size(), "row");
     held_out_.reset();
-    if (!rows_->data.test.empty()) {
+    if (split_plan_) {
+        rows += fmt::format(", to train the first {}", counted(protocol_.job().split.cut, "layer"));
+    } else if (!rows_->data.test.empty()) {
         held_out_.emplace(rows_->data.test, decoded_schema_, protocol_.job().input, plan_.outputs);
         rows += fmt::format(", and {} held out", held_out_->size());
     }
@@ -232,19 +249,25 @@ Model WorkerDriver::outcome() const {
     if (protocol_.state() != WorkerProtocol::State::finished) {
         throw_parting(protocol_.parting(), "worker " + in_quotes(setup_.name));
     }
-    const Architecture architecture = protocol_.architecture();
+    const Architecture architecture = protocol_.own_layers();
     const std::span<const float> parameters = protocol_.parameters();
     const ReadRules reading = recipe_rules(recipe_);
-    const Job job{
-        .model = {architecture.input, {architecture.layers.begin(), architecture.layers.end()}},
-        .data = {.target = reading.target,
-                 .ignore = reading.ignore,
-                 .missing = reading.missing,
-                 .csv = reading.csv,
-                 .text = reading.text,
-                 .image = reading.image},
-        .training = {.loss = protocol_.job().training.loss}};
-    return {job, decode_schema(protocol_.schema()), {parameters.begin(), parameters.end()}};
+    Job job{.model = {architecture.input, {architecture.layers.begin(), architecture.layers.end()}},
+            .data = {.target = reading.target,
+                     .ignore = reading.ignore,
+                     .missing = reading.missing,
+                     .csv = reading.csv,
+                     .text = reading.text,
+                     .image = reading.image},
+            .training = {.loss = protocol_.job().training.loss}};
+    Schema schema = decode_schema(protocol_.schema());
+    if (split_plan_) {  // Its outputs are activations, and stand for no class or target.
+        job.training.loss = Loss::mean_squared_error;
+        if (!schema.targets.empty()) job.data.target = std::exchange(schema.targets, {});
+        schema.classes.clear();
+        schema.target_scalings.clear();
+    }
+    return {job, std::move(schema), {parameters.begin(), parameters.end()}};
 }
 
 }  // namespace fedling

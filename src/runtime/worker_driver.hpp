@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <fedling/federation/split_worker.hpp>
 #include <fedling/federation/worker_protocol.hpp>
 #include <fedling/runtime/event_loop.hpp>
 #include <fedling/runtime/worker.hpp>
@@ -57,11 +58,16 @@ private:
     [[nodiscard]] bool scores_final_model() const noexcept override {
         return held_out_.has_value();
     }
+    [[nodiscard]] BatchSender* batches() noexcept override { return &split_; }
 
     void plan();
+    /// Returns the bytes of the arena.
+    [[nodiscard]] Result<std::size_t, ModelFault> plan_within(std::size_t budget_bytes);
     void describe_data();
     void prepare_samples();
     void train();
+    void begin_turn();
+    void continue_turn();
     void score_final_model();
     [[nodiscard]] std::optional<Evaluation> score(std::span<const float> parameters);
     void report(const Score& score, const std::optional<Evaluation>& held_out) const;
@@ -69,6 +75,7 @@ private:
     void fail(const std::exception_ptr& error) noexcept;
     void log(const std::string& line) const;
 
+    EventLoop& loop_;
     Setup setup_;
     WorkerProtocol protocol_;
     Buffer layers_;
@@ -79,6 +86,8 @@ private:
     Buffer parameters_;
     Buffer arena_;
     Plan plan_;
+    std::optional<SplitPlan> split_plan_;  // In place of that.
+    SplitWorker split_;
     std::optional<Rows> rows_;
     Schema decoded_schema_;
     std::optional<DatasetSource> samples_;

@@ -1,10 +1,15 @@
 #include <algorithm>
+#include <bit>
 
 #include <gmock/gmock.h>
 
+#include <fedling/federation/protocol_link.hpp>
+#include <fedling/job/job_data.hpp>
 #include <fedling/lab/simulate.hpp>
 
 #include "c_api/rig.hpp"
+#include "link/test_end.hpp"
+#include "runtime/leader_run.hpp"
 
 namespace fedling::test {
 namespace {
@@ -61,6 +66,58 @@ TEST(CFederation, GivesSimulatesModelOverRadiosThatLoseAndDisconnect) {
     EXPECT_TRUE(fedling_class_name(&model, 7, name, sizeof name));
     EXPECT_STREQ(name, "7");
     EXPECT_FALSE(fedling_class_name(&model, 10, name, sizeof name));
+}
+
+/// Leads the fleet's one member as a PC would, until that has ended, and returns the model.
+std::vector<float> lead_from_a_pc(const Job& job, Fleet& fleet) {
+    Member& member = fleet.members.front();
+    LeaderRun run(job, {.simulated = true, .upload_memory_bytes = 1U << 20});
+    LeaderProtocol& leader = run.protocol();
+    SeededEntropy entropy(1);
+    const auto secret = std::bit_cast<Secret>(fleet.head.key.secret);
+    const LinkKey key = LinkKey::of_fleet(secret);
+    const LinkSettings settings{Role::leader, Medium::lossy_packets(244), &key, &entropy};
+    std::vector<std::byte> memory(link_memory_bytes(settings, true));
+    std::vector<std::byte> output(link_output_bytes(settings));
+    LeaderLink link(leader);
+    link.start(settings, memory, fleet.now);
+    fleet.run([&] {
+        while (const auto packet = member.up.receive(fleet.now)) link.take(*packet, fleet.now);
+        leader.advance(fleet.now);
+        if (leader.phase() == LeaderProtocol::Phase::pooling) run.settle_schema();
+        if (leader.phase() == LeaderProtocol::Phase::between_rounds) {
+            run.announce(run.snapshot({}).report);
+            leader.next_round();
+        }
+        link.advance(fleet.now);
+        while (const std::size_t size = link.give(output, fleet.now)) {
+            member.down.send(std::span(output).first(size), fleet.now);
+        }
+        return member.status != FEDLING_BUSY;
+    });
+    return leader.ended() ? run.finish({}).model.contents().parameters : std::vector<float>();
+}
+
+TEST(CFederation, AWorkerTakesPartInSplitLearningOnlyIfItAsksTo) {
+    Job job = load_job(FEDLING_SOURCE_DIR "/examples/jobs/digits_small.json",
+                       {"federation.workers=2", "federation.rounds=2", "federation.split.cut=1",
+                        "federation.split.codec=int8"});
+    const Dataset rows = partition(job, load_data(job).train).front();
+    job.federation.workers = 1;
+
+    Fleet plain(*exported_digits_job);
+    plain.add(*exported_digits_0);
+    EXPECT_TRUE(lead_from_a_pc(job, plain).empty());
+    EXPECT_EQ(plain.members[0].status, FEDLING_CANNOT_SPLIT);
+
+    Fleet fleet(*exported_digits_job);
+    Member& member = fleet.add(*exported_digits_0, {0.1F, 0.02F, 0.05F, 0.05F});
+    member.split = &fedling_split;
+    ASSERT_EQ(member.start(), FEDLING_OK);
+    EXPECT_EQ(lead_from_a_pc(job, fleet), simulate(job, {rows}, {}).model.contents().parameters);
+    EXPECT_EQ(member.status, FEDLING_OK);
+    fedling_model model;
+    EXPECT_EQ(fedling_worker_model(member.worker, &model), FEDLING_NO_MODEL);
 }
 
 TEST(CFederation, GivesSimulatesModelWithEveryCodec) {

@@ -108,7 +108,7 @@ fedling_status Member::start(std::size_t memory_bytes) {
     memory = Block(memory_bytes, 0xAA);
     status = FEDLING_BUSY;
     const fedling_worker_config config{
-        .key = &key, .data = &data, .port = port(false), .board = board};
+        .key = &key, .data = &data, .port = port(false), .board = board, .split = split};
     return fedling_worker_init(&worker, &config, memory.data(), memory.size());
 }
 

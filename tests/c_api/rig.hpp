@@ -68,6 +68,7 @@ struct Member : Node {
     LossyPath up;
     LossyPath down;
     std::size_t packet_bytes = 244;  ///< Of the connection; 0 while there is none.
+    const fedling_splitter* split = nullptr;
     fedling_worker* worker = nullptr;
     fedling_status status = FEDLING_BUSY;
 };

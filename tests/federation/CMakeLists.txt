@@ -14,6 +14,10 @@ fedling_add_test(leader_and_worker
   SOURCES held_out_test.cpp hosted_test.cpp library_guide_test.cpp relay_test.cpp
   LIBRARIES fedling::tcp test_helpers Threads::Threads)
 
+fedling_add_test(split_and_radio
+  SOURCES radio_test.cpp split_test.cpp
+  LIBRARIES federation_rig fedling::tcp test_helpers Threads::Threads)
+
 if(TARGET fedling_program)
   fedling_add_test(processes SOURCES processes_test.cpp LIBRARIES program_helpers fedling_pty_relay)
   target_compile_definitions(test_processes PRIVATE

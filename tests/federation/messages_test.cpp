@@ -31,10 +31,16 @@ void expect_vector(const std::string& name, const Message& message) {
 TEST(Messages, MatchTheVectors) {
     constexpr std::uint64_t agreement = 0xA1A2A3A4A5A6A7A9;
     constexpr std::uint64_t task = 0xB1B2B3B4B5B6B7B9;
-    expect_vector(
-        "hello",
-        message::Hello{
-            1, {"uno"}, 16'384, agreement, 48, task, 1000, CodecType::compact, 0xD1D2D3D4D5D6D7D9});
+    expect_vector("hello", message::Hello{1,
+                                          {"uno"},
+                                          16'384,
+                                          agreement,
+                                          48,
+                                          task,
+                                          1000,
+                                          CodecType::compact,
+                                          true,
+                                          0xD1D2D3D4D5D6D7D9});
     expect_vector("goodbye", message::Goodbye{.reason = Parting::unknown_class, .label = {"owl"}});
     expect_vector("heartbeat", message::Heartbeat{task, 1048});
     expect_vector("job", message::Job{.seed = 1,

@@ -105,9 +105,11 @@ Leader::Leader(Scenario settings, Strategy* strategy, const Saved& from)
       model(from.model.empty() ? scenario.initial_model() : from.model),
       sums(model.size()),
       fedavg(scenario.federation.weighting, sums),
+      split(make_split()),
       memory(LeaderProtocol::memory_bytes(config()), std::byte{0xAA}),
       protocol(config(), model,
-               strategy != nullptr ? *strategy
+               split                 ? *split
+               : strategy != nullptr ? *strategy
                : scenario.federation.strategy == StrategyType::replace
                    ? static_cast<Strategy&>(replace)
                    : fedavg,
@@ -122,7 +124,15 @@ Leader::Leader(Scenario settings, Strategy* strategy, const Saved& from)
     protocol.next_round();
 }
 
-LeaderConfig Leader::config() const {
+std::optional<SplitLeader> Leader::make_split() {
+    if (scenario.federation.split.cut == 0) return std::nullopt;
+    const SplitPlan plan =
+        *plan_split(Role::leader, scenario.architecture(), training, scenario.federation.split);
+    split_memory.resize(plan.memory_bytes);
+    return SplitLeader(plan, model, split_memory, false);
+}
+
+LeaderConfig Leader::config() {
     return {.seed = scenario.seed,
             .architecture = scenario.architecture(),
             .training = training,
@@ -132,7 +142,8 @@ LeaderConfig Leader::config() const {
             .max_workers = scenario.federation.workers + 2,
             .max_connections = scenario.federation.workers + 4,
             .send_at_once = scenario.send_at_once,
-            .random_start = true};
+            .random_start = true,
+            .split = split ? &*split : nullptr};
 }
 
 void Leader::settle_schema() {
@@ -190,8 +201,21 @@ MutableBytes Worker::provide(Use use, std::size_t bytes) noexcept {
     return memory_[use] = ByteVector(bytes);
 }
 
+void Worker::plan_turns(std::size_t model_bytes) {
+    const auto plan = plan_split(
+        Role::worker, protocol.architecture(), protocol.job().training, protocol.job().split,
+        {.budget_bytes = memory_bytes_ - std::min(memory_bytes_, model_bytes)});
+    if (!plan || plan->stage.inputs != 4 || plan->outputs != 3) {
+        return protocol.leave({.reason = Parting::unusable_data});
+    }
+    arena_.resize(split_plan_.emplace(*plan).memory_bytes);
+    protocol.describe(summary);
+}
+
 void Worker::plan() {
-    const std::size_t model_bytes = measure(protocol.architecture())->parameters * sizeof(float);
+    const std::size_t model_bytes = measure(protocol.own_layers())->parameters * sizeof(float);
+    split_plan_.reset();
+    if (protocol.job().split.cut != 0) return plan_turns(model_bytes);
     const auto plan =
         plan_training(protocol.architecture(), protocol.job().training,
                       {.budget_bytes = memory_bytes_ - std::min(memory_bytes_, model_bytes)});
@@ -209,7 +233,10 @@ void Worker::plan() {
 void Worker::on_event(WorkerEvent event) noexcept {
     if (event == WorkerEvent::job_received) plan();
     if (event == WorkerEvent::task_dropped) training_.reset();
-    if (event == WorkerEvent::training_due) {
+    if (event == WorkerEvent::training_due && split_plan_) {
+        split.begin(*split_plan_, {protocol.job(), protocol.task()}, protocol.parameters(), arena_,
+                    samples_);
+    } else if (event == WorkerEvent::training_due) {
         ++trainings_begun;
         training_.emplace(protocol.assignment(), plan_, protocol.parameters(), arena_, samples_);
     }
@@ -217,6 +244,11 @@ void Worker::on_event(WorkerEvent event) noexcept {
 
 void Worker::work(std::uint32_t samples) {
     if (protocol.state() != WorkerProtocol::State::training) return;
+    if (split_plan_) {
+        const Trainer::State state = split.advance();
+        if (state != Trainer::State::running) protocol.finish_training(state, split.score());
+        return;
+    }
     const Trainer::State state = training_->advance(samples);
     protocol.report_progress(training_->samples_done());
     if (state != Trainer::State::running) protocol.finish_training(state, training_->score());

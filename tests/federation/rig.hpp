@@ -8,6 +8,8 @@
 #include <vector>
 
 #include <fedling/federation/leader_protocol.hpp>
+#include <fedling/federation/split_leader.hpp>
+#include <fedling/federation/split_worker.hpp>
 #include <fedling/federation/strategies.hpp>
 #include <fedling/federation/worker_protocol.hpp>
 
@@ -107,6 +109,8 @@ public:
     std::vector<std::int64_t> sums;
     FedAvg fedavg;
     Replace replace;
+    ByteVector split_memory;
+    std::optional<SplitLeader> split;
     Store store;
     ByteVector memory;
     LeaderProtocol protocol;
@@ -118,7 +122,8 @@ public:
 
 private:
     void on_event(const LeaderEvent& event) noexcept override;
-    [[nodiscard]] LeaderConfig config() const;
+    [[nodiscard]] LeaderConfig config();
+    [[nodiscard]] std::optional<SplitLeader> make_split();
     void settle_schema();
 };
 
@@ -134,16 +139,21 @@ public:
     WorkerProtocol protocol;
     std::uint32_t trainings_begun = 0;
     bool has_codec_memory = true;
+    bool can_split = true;
+    SplitWorker split;
 
 private:
     MutableBytes provide(Use use, std::size_t bytes) noexcept override;
     void on_event(WorkerEvent event) noexcept override;
+    BatchSender* batches() noexcept override { return can_split ? &split : nullptr; }
     void plan();
+    void plan_turns(std::size_t model_bytes);
 
     std::size_t memory_bytes_;
     std::map<Use, ByteVector> memory_;
     ByteVector arena_;
     Plan plan_;
+    std::optional<SplitPlan> split_plan_;
     ArraySource samples_;
     std::optional<LocalTraining> training_;
 };

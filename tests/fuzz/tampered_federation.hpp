@@ -41,15 +41,20 @@ public:
 
 private:
     static Scenario scenario(std::uint8_t bits) {
-        return {.layers = {dense(3, Activation::softmax)},
-                .federation = {.fraction = (bits & 1) != 0 ? 0.5F : 1,
-                               .strategy =
-                                   (bits & 2) != 0 ? StrategyType::replace : StrategyType::fedavg,
-                               .codec = static_cast<CodecType>(bits >> 4 & 3),
-                               .round_deadline = (bits & 4) != 0 ? 700 : 0,
-                               .worker_timeout = 2400,
-                               .abandon_after = 5000},
-                .send_at_once = (bits & 8) != 0};
+        Scenario result{.layers = {dense(3, Activation::softmax)},
+                        .federation = {.fraction = (bits & 1) != 0 ? 0.5F : 1,
+                                       .strategy = (bits & 2) != 0 ? StrategyType::replace
+                                                                   : StrategyType::fedavg,
+                                       .codec = static_cast<CodecType>(bits >> 4 & 3),
+                                       .round_deadline = (bits & 4) != 0 ? 700 : 0,
+                                       .worker_timeout = 2400,
+                                       .abandon_after = 5000},
+                        .send_at_once = (bits & 8) != 0};
+        if ((bits & 128) != 0) {
+            result.layers.insert(result.layers.begin(), dense(2, Activation::relu));
+            result.federation.split = {1, static_cast<CodecType>((bits >> 4 & 3) % 3)};
+        }
+        return result;
     }
 
     void act(std::uint8_t action) {

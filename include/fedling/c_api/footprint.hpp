@@ -27,6 +27,10 @@ inline constexpr StateBytes board_state{.predictor = 208, .trainer = 224, .worke
 inline constexpr StateBytes native_state =
     sizeof(void*) == 4 ? board_state : StateBytes{.predictor = 384, .trainer = 384, .worker = 4096};
 
+/// What `fedling_split` adds to a worker itself.
+inline constexpr std::size_t board_split_bytes = 448;
+inline constexpr std::size_t native_split_bytes = sizeof(void*) == 4 ? board_split_bytes : 640;
+
 /// What a worker's memory depends on, apart from the plan.
 struct WorkerNeeds {
     std::size_t link_bytes = 0;

@@ -8,6 +8,10 @@
 
 typedef struct fedling_worker fedling_worker;
 
+/* Lets a worker take part in split learning. Firmware that does not name it links none of that. */
+struct fedling_splitter;
+FEDLING_API const struct fedling_splitter fedling_split;
+
 /* It is copied. What it points to is borrowed. */
 typedef struct fedling_worker_config {
     const char* name;       /* 1 to 64 bytes; NULL for the key's. */
@@ -15,6 +19,7 @@ typedef struct fedling_worker_config {
     const fedling_data* data;
     fedling_port port;
     fedling_board board;
+    const struct fedling_splitter* split; /* &fedling_split, or NULL. */
 } fedling_worker_config;
 
 /* `fedling inspect JOB --device cortex-m4` tells how much memory a job needs. */

@@ -52,6 +52,8 @@ public:
     virtual void begin_turn(WorkerId worker, const message::Job& job,
                             const message::Task& task) noexcept = 0;
     [[nodiscard]] virtual bool is_turn_of(WorkerId worker, std::uint64_t task) const noexcept = 0;
+    /// Whether it has answered a batch of this turn.
+    [[nodiscard]] virtual bool has_learnt() const noexcept = 0;
 
     /// `rows` are the worker's in all. Returns false if the batch is out of turn.
     [[nodiscard]] virtual bool begin_batch(const message::Batch& batch,

@@ -267,6 +267,7 @@ private:
     void report_rejection(WorkerId worker, Rejection why) noexcept;
 
     // leader_batches.cpp
+    std::uint32_t align_turn(WorkerId worker, std::uint32_t offset, bool has_learnt) noexcept;
     bool on_message(ConnectionId connection, const message::Batch& batch) noexcept;
     bool on_batch_data(WorkerId worker, Bytes piece) noexcept;
     bool on_batch_end(ConnectionId connection) noexcept;

@@ -92,11 +92,12 @@ struct Hello {
     std::uint64_t task = 0;  ///< The task that it holds, and how much of that task's model.
     std::uint32_t model_bytes = 0;
     CodecType codec = CodecType::float32;  ///< The job's, unless it has fallen back.
-    std::uint64_t held = 0;  ///< The model that deltas can start from; 0 if it has none.
+    bool has_learnt = false;  ///< In split learning: a gradient of the task has begun to come.
+    std::uint64_t held = 0;   ///< The model that deltas can start from; 0 if it has none.
 
     static void fields(auto& m, auto visit) noexcept {
         visit(m.version, m.name, m.memory_bytes, m.agreement, m.rows, m.task, m.model_bytes,
-              m.codec, m.held);
+              m.codec, m.held, m.has_learnt);
     }
 };
 

@@ -212,6 +212,7 @@ private:
     std::uint64_t samples_done_ = 0;
     std::uint32_t other_steps_ = 0;
     bool active_ = false;
+    bool has_learnt_ = false;
     message::Score score_;
     message::Update update_;
     std::optional<Rejection> rejection_;

@@ -42,6 +42,7 @@ public:
     void backward(std::span<const float> output_gradient, std::span<float> input_gradient) noexcept;
 
     /// For the last stage: both passes, and the loss between them. Returns whether that is finite.
+    /// `input_gradient` may be the memory of `inputs`.
     [[nodiscard]] bool learn(std::span<const float> inputs, const BatchTargets& targets,
                              std::span<float> input_gradient) noexcept;
 
