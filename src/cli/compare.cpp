@@ -24,31 +24,19 @@ std::string text_of(const Cell& cell, Unit unit) {
                                : fmt::format("{:.4g}", number);
 }
 
-/// As many of the columns as a terminal has room for.
-void print_means(const Sheet& means) {
-    const std::vector<std::pair<std::string_view, std::string_view>> shown{
-        {"snr_db", "SNR, dB"},
-        {"mode", "mode"},
-        {"test_accuracy", "accuracy"},
-        {"test_rmse", "RMSE"},
-        {"reconstruction_error", "attack MSE"},
-        {"error_of_guessing_mean", "mean's MSE"},
-        {"device_joules", "device, J"},
-        {"communication_joules", "radio, J"},
-        {"failed", "failed"}};
-    std::vector<std::string> lines(1 + means.rows.size());
-    for (const auto& [name, heading] : shown) {
-        const auto column = std::ranges::find(means.columns, name, &Quantity::name);
-        if (column == means.columns.end()) continue;
-        const auto index = static_cast<std::size_t>(column - means.columns.begin());
-        const std::size_t width = column->unit == Unit::count || lines[0].empty() ? 7 : 11;
-        lines[0] += fmt::format("{:>{}}", heading, width);
-        for (std::size_t row = 0; row < means.rows.size(); ++row) {
-            lines[row + 1] +=
-                fmt::format("{:>{}}", text_of(means.rows[row][index], column->unit), width);
+void print_sheet(const Sheet& sheet) {
+    std::vector<std::string> lines(1 + sheet.rows.size());
+    for (std::size_t index = 0; index < sheet.columns.size(); ++index) {
+        const Quantity& column = sheet.columns[index];
+        std::vector cells{column.name};
+        for (const auto& row : sheet.rows) cells.push_back(text_of(row[index], column.unit));
+        const std::size_t width = std::ranges::max(cells, {}, std::ranges::size).size();
+        for (std::size_t line = 0; line < lines.size(); ++line) {
+            lines[line] += fmt::format("{:>{}}", cells[line], width + (index == 0 ? 0 : 2));
         }
     }
     for (const std::string& line : lines) print_result(line);
+    print_result(sheet.note);
 }
 
 }  // namespace
@@ -69,10 +57,8 @@ void run(const CompareCommand& command) {
                                                 .on_trial = on_trial});
     progress.reset();
     print_notes(comparison.notes);
-    print_result(comparison.setting());
-    print_means(comparison.means());
-    print_result(fmt::format("the devices' energy is {}, and the radio's estimated",
-                             comparison.trials.front().costs.computation.source()));
+    for (const std::string& line : comparison.setting()) print_result(line);
+    print_sheet(comparison.headline());
     print_result("saved comparison.csv, runs.csv and report.html in " + command.run.out);
     if (std::ranges::none_of(comparison.trials,
                              [](const Trial& one) { return one.test.has_value(); })) {

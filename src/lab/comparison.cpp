@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/lab/spread.hpp>
 #include <fedling/support/text.hpp>
 
 namespace fedling {
@@ -63,35 +64,25 @@ std::vector<Measure> other_measures() {
             {{"bit_error_rate"}, observed_error_rate}};
 }
 
-struct Spread {
-    double mean = NAN;
-    double deviation = NAN;
-    double low = NAN;
-    double high = NAN;
-};
-
 /// The repeats of one mode at one SNR.
 using Repeats = std::span<const Trial>;
 
-/// Over the runs that finished.
-Spread spread_of(Repeats repeats, double (*measure)(const Trial&)) {
-    Spread spread;
-    double count = 0;
-    double sum = 0;
+/// Of the runs that finished.
+std::vector<double> values_of(Repeats repeats, double (*measure)(const Trial&)) {
+    std::vector<double> values;
     for (const Trial& trial : repeats) {
-        if (!trial.test) continue;
-        ++count;
-        sum += measure(trial);
-        spread.low = std::fmin(spread.low, measure(trial));
-        spread.high = std::fmax(spread.high, measure(trial));
+        if (trial.test) values.push_back(measure(trial));
     }
-    if (count > 0) spread.mean = sum / count;
-    double squares = 0;
-    for (const Trial& trial : repeats) {
-        if (trial.test) squares += std::pow(measure(trial) - spread.mean, 2);
-    }
-    if (count > 1) spread.deviation = std::sqrt(squares / (count - 1));
-    return spread;
+    return values;
+}
+
+MeanAndSpread mean_of(Repeats repeats, double (*measure)(const Trial&)) {
+    const std::vector<double> values = values_of(repeats, measure);
+    return values.empty() ? MeanAndSpread{NAN} : mean_and_spread(values);
+}
+
+std::size_t failures_in(Repeats repeats) {
+    return repeats.size() - values_of(repeats, score).size();
 }
 
 std::vector<Repeats> group(Repeats trials) {
@@ -118,12 +109,13 @@ void add_common_columns(Sheet& sheet) {
     sheet.columns.push_back({"communication_energy"});
 }
 
-void add_point(Series& series, double x, const Spread& spread) {
-    if (std::isnan(spread.mean)) return;
+void add_point(Series& series, double x, const std::vector<double>& values) {
+    if (values.empty() || std::isnan(values.front())) return;
     series.x.push_back(x);
-    series.y.push_back(spread.mean);
-    series.low.push_back(spread.low);
-    series.high.push_back(spread.high);
+    series.y.push_back(mean_and_spread(values).mean);
+    series.low.push_back(std::ranges::min(values));
+    series.high.push_back(std::ranges::max(values));
+    series.style = series.x.size() == 1 ? Series::Style::dots : Series::Style::line;
 }
 
 /// A line for each mode, in a band from the lowest repeat to the highest.
@@ -134,7 +126,7 @@ Chart by_snr(Chart chart, Repeats trials, double (*measure)(const Trial&)) {
         const auto index = static_cast<std::size_t>(first.mode);
         if (index >= chart.series.size()) chart.series.resize(index + 1);
         chart.series[index].name = name_of(first.mode);
-        add_point(chart.series[index], first.snr_db, spread_of(repeats, measure));
+        add_point(chart.series[index], first.snr_db, values_of(repeats, measure));
     }
     return chart;
 }
@@ -144,26 +136,58 @@ Chart privacy_chart(Repeats trials) {
                           .note = "On held-out rows. Higher is more private.",
                           .y = {"Mean squared error"}},
                          trials, reconstruction_error);
-    Series guess = by_snr({}, trials, error_of_mean).series.front();
-    chart.series.push_back(
-        {.name = "guessing the mean", .x = guess.x, .y = guess.y, .style = Series::Style::dashed});
+    const Series guess = by_snr({}, trials, error_of_mean).series.front();
+    chart.series.push_back({.name = "guessing the mean",
+                            .x = guess.x,
+                            .y = guess.y,
+                            .style = guess.x.size() == 1 ? guess.style : Series::Style::dashed});
     return chart;
 }
 
 }  // namespace
 
-std::string Comparison::setting() const {
+std::vector<std::string> Comparison::setting() const {
     const JobFederation& federation = job.federation;
-    std::string text = fmt::format(
-        "BPSK {} Rayleigh fading, and {}. {}, with weights as {}",
-        job.channel.fading == Fading::rayleigh ? "with" : "without",
-        job.channel.mode == ChannelMode::errors ? "bit errors reach the values"
-                                                : "the reliable link repeats damaged packets",
-        counted(federation.workers, "worker"), name_of(federation.codec));
-    if (federation.split.cut == 0) return text + '.';
-    return text + fmt::format("; split after {} of {}, with activations as {}.",
-                              federation.split.cut, counted(job.model.layers.size(), "layer"),
-                              name_of(federation.split.codec));
+    const std::string epochs = counted(job.training.epochs, "epoch");
+    std::vector lines{
+        fmt::format("Channel: BPSK {} Rayleigh fading, and {}.",
+                    job.channel.fading == Fading::rayleigh ? "with" : "without",
+                    job.channel.mode == ChannelMode::errors ? "bit errors reach the values"
+                                                            : "the link repeats damaged packets"),
+        fmt::format("Central: {}.", epochs),
+        fmt::format("Federated: {}, {} of {}, weights as {}.",
+                    counted(federation.workers, "worker"), counted(federation.rounds, "round"),
+                    counted(federation.local_epochs, "epoch"), name_of(federation.codec))};
+    if (federation.split.cut == 0) return lines;
+    lines.push_back(fmt::format("Split: {}, cut after {} of {}, activations as {}.", epochs,
+                                federation.split.cut, counted(job.model.layers.size(), "layer"),
+                                name_of(federation.split.codec)));
+    return lines;
+}
+
+Sheet Comparison::headline() const {
+    Sheet sheet{.title = "Means",
+                .note = fmt::format("The devices' energy is {}, and the radio's estimated.",
+                                    computation_source(trials)),
+                .columns = {{"SNR"},
+                            {"Mode"},
+                            {classifies(job) ? "Accuracy" : "RMSE", score_column(job).unit},
+                            {"Attack MSE"},
+                            {"Guess MSE"},
+                            {"Devices, J"},
+                            {"Radio, J"},
+                            {"Failed", Unit::count}}};
+    for (const Repeats repeats : group(trials)) {
+        std::vector<Cell> row{fmt::format("{:g} dB", repeats.front().snr_db),
+                              std::string(name_of(repeats.front().mode))};
+        for (const auto measure :
+             {score, reconstruction_error, error_of_mean, device_joules, communication_joules}) {
+            row.emplace_back(mean_of(repeats, measure).mean);
+        }
+        row.emplace_back(failures_in(repeats));
+        sheet.rows.push_back(std::move(row));
+    }
+    return sheet;
 }
 
 Sheet Comparison::means() const {
@@ -178,14 +202,12 @@ Sheet Comparison::means() const {
     add_common_columns(sheet);
     for (const Repeats repeats : group(trials)) {
         const Trial& first = repeats.front();
-        const Spread scores = spread_of(repeats, score);
-        const auto failed =
-            std::ranges::count_if(repeats, [](const Trial& one) { return !one.test; });
+        const MeanAndSpread scores = mean_of(repeats, score);
         std::vector<Cell> row{first.snr_db,   std::string(name_of(first.mode)),
-                              repeats.size(), failed,
-                              scores.mean,    scores.deviation};
+                              repeats.size(), failures_in(repeats),
+                              scores.mean,    scores.spread};
         for (const Measure& measure : other_measures()) {
-            row.emplace_back(spread_of(repeats, measure.of).mean);
+            row.emplace_back(mean_of(repeats, measure.of).mean);
         }
         row.insert(row.end(), {computation_source(repeats), "estimated"});
         sheet.rows.push_back(std::move(row));
@@ -210,8 +232,11 @@ Sheet Comparison::runs() const {
 Page Comparison::page() const {
     Page page("Central, federated and split learning over a radio",
               std::filesystem::path(job.source).filename().string());
-    page.add_text(setting());
+    std::string paragraph;
+    for (const std::string& line : setting()) paragraph += line + ' ';
+    page.add_text(paragraph);
     for (const std::string& note : notes) page.add_text("Note: " + note + '.');
+    page.add(headline());
     const bool is_measured =
         computation_source(trials) == Computation{.is_measured = true}.source();
     page.add(by_snr({.title = classifies(job) ? "Test accuracy" : "Test RMSE",
@@ -231,7 +256,6 @@ Page Comparison::page() const {
                                                        job.energy.cpu_watts),
                      .y = {"Joules"}},
                     trials, device_joules));
-    page.add(means());
     page.add(runs());
     return page;
 }

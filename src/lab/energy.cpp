@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include <fedling/lab/radio.hpp>
 
 namespace fedling {
@@ -94,6 +96,15 @@ Record Costs::record() const {
             {"device_joules", computation.device_joules},
             {"leader_joules", computation.leader_joules},
             {"computation_energy", computation.source()}};
+}
+
+std::string describe(const Costs& costs) {
+    return fmt::format(
+        "the radio sent {} bits, {} of them wrong, for {:.3g} J (estimated); the workers computed "
+        "for {:.3g} J ({})",
+        costs.bits_up + costs.bits_down, costs.bit_errors,
+        costs.uplink_joules + costs.downlink_joules, costs.computation.device_joules,
+        costs.computation.source());
 }
 
 }  // namespace fedling

@@ -110,7 +110,9 @@ private:
     }
 
     TrainResult finish_over_air() try {
-        return run_.finish(traffic_, air_->costs().record());
+        const Costs costs = air_->costs();
+        run_.log(describe(costs));
+        return run_.finish(traffic_, costs.record());
     } catch (const RunError& error) {
         throw air_->explain(error);
     }

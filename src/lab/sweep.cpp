@@ -53,15 +53,6 @@ SweepRun run_once(const Job& job, SweepMode mode, const Split& data, std::size_t
     return {.failure = why.place.empty() ? why.cause : why.place + ": " + why.cause};
 }
 
-MeanAndSpread mean_and_spread(const std::vector<double>& values) {
-    const auto count = static_cast<double>(values.size());
-    MeanAndSpread result{std::accumulate(values.begin(), values.end(), 0.0) / count};
-    double squares = 0;
-    for (const double value : values) squares += (value - result.mean) * (value - result.mean);
-    if (values.size() > 1) result.spread = std::sqrt(squares / (count - 1));
-    return result;
-}
-
 /// `gain` is 1 if a higher score is better, and otherwise -1.
 double unsteadiness_of(const std::vector<double>& curve, double gain) {
     double lost = 0;

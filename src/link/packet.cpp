@@ -19,6 +19,19 @@ constexpr auto crc_table = [] {
     return table;
 }();
 
+/// What each byte of a 64-bit word adds. A 64-bit machine has room for these 8 KiB.
+constexpr auto crc_word_tables = [] {
+    std::array<std::array<std::uint32_t, 256>, 8> tables{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+        std::uint32_t crc = byte;
+        for (std::size_t place = tables.size(); place-- > 0;) {
+            for (int half = 0; half < 2; ++half) crc = (crc >> 4) ^ crc_table[crc & 15];
+            tables[place][byte] = crc;
+        }
+    }
+    return tables;
+}();
+
 /// The CRC of the fields that a packet's check covers without their being sent.
 std::uint32_t unsent_crc(const Flow& flow, std::uint32_t number) noexcept {
     std::array<std::byte, 13> fields{};
@@ -48,6 +61,14 @@ std::uint32_t nearest_number(std::uint8_t low_byte, std::uint32_t near) noexcept
 
 std::uint32_t crc32(Bytes bytes, std::uint32_t crc) noexcept {
     crc = ~crc;
+    for (; sizeof(void*) > 4 && bytes.size() >= 8; bytes = bytes.subspan(8)) {
+        const std::uint64_t word = ByteReader(bytes).read<std::uint64_t>() ^ crc;
+        crc = 0;
+#pragma GCC unroll 8
+        for (std::size_t place = 0; place < 8; ++place) {
+            crc ^= crc_word_tables[place][static_cast<std::uint8_t>(word >> 8 * place)];
+        }
+    }
     for (const std::byte byte : bytes) {
         crc ^= static_cast<std::uint32_t>(byte);
         crc = (crc >> 4) ^ crc_table[crc & 0xFU];

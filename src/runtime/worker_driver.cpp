@@ -185,6 +185,9 @@ void WorkerDriver::prepare_samples() {
         rows += fmt::format(", and {} held out", held_out_->size());
     }
     log(fmt::format("joined as {} with {}", in_quotes(setup_.name), rows));
+    if (split_plan_)
+        log("the leader keeps the other layers, so this worker can score no rows, and its model "
+            "will end at the cut");
 }
 
 void WorkerDriver::train() {

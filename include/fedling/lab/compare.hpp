@@ -56,10 +56,12 @@ struct Comparison {
     std::vector<Trial> trials;
     std::vector<std::string> notes;
 
-    /// The channel, the codecs and the cut, in words.
-    [[nodiscard]] std::string setting() const;
+    /// A sentence for the channel, and for each mode.
+    [[nodiscard]] std::vector<std::string> setting() const;
     /// A row for each SNR and mode, with the means of the runs that finished.
     [[nodiscard]] Sheet means() const;
+    /// The main columns of that, for people.
+    [[nodiscard]] Sheet headline() const;
     [[nodiscard]] Sheet runs() const;
     [[nodiscard]] Page page() const;
 };

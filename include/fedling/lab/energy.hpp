@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -82,5 +83,8 @@ struct Costs {
     /// As in summary.json.
     [[nodiscard]] Record record() const;
 };
+
+/// On one line.
+[[nodiscard]] std::string describe(const Costs& costs);
 
 }  // namespace fedling

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <fedling/job/job.hpp>
+#include <fedling/lab/spread.hpp>
 #include <fedling/runtime/federation.hpp>
 
 /// Trying every combination of some of a job's keys (see docs/tuning.md).
@@ -53,11 +54,6 @@ struct SweepRun {
     std::vector<double> curve;  ///< The validation score after each epoch or round.
     std::uint64_t bytes = 0;    ///< Up and down.
     double seconds = 0;
-};
-
-struct MeanAndSpread {
-    double mean = 0;
-    std::optional<double> spread;  ///< The standard deviation, given two runs or more.
 };
 
 /// One combination of values, and how it did in the runs that did not fail.
