@@ -1,6 +1,8 @@
-// How fast CSV files load, from the page cache to a Dataset.
+// How fast CSV files load, and in how much memory, from the page cache to a Dataset.
+#include <malloc.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 #include <string>
 
@@ -41,19 +43,55 @@ std::string quoted(Random& random) {
     return '"' + reading(random) + '"';
 }
 
+std::string colour(Random& random) {
+    return fmt::format("colour {}", random.below(20));
+}
+
+/// A dozen words, of which a few are far more common than the rest.
+std::string sentence(Random& random) {
+    std::string text;
+    for (int word = 0; word < 12; ++word) {
+        for (auto code = random.below(1 + random.below(50'000)) >> random.below(12); code > 0;
+             code /= 10) {
+            text += static_cast<char>('a' + code % 10);
+        }
+        text += "e ";
+    }
+    return text;
+}
+
+/// Linux's account of this process, such as "VmRSS:".
+double resident_bytes(const char* key) {
+    const std::string status = read_file("/proc/self/status", 1 << 20);
+    return 1024 * std::stod(status.substr(status.find(key) + std::strlen(key)));
+}
+
+/// The most memory that `work` adds.
+double peak_bytes(const auto& work) {
+    malloc_trim(0);
+    append_to_file("/proc/self/clear_refs", bytes_of("5"));  // Resets the peak.
+    const double before = resident_bytes("VmRSS:");
+    work();
+    return resident_bytes("VmHWM:") - before;
+}
+
 /// The argument is the file's size in megabytes.
-void load_csv(benchmark::State& state, CellWriter cell, char delimiter) {
+void load_csv(benchmark::State& state, CellWriter cell, char delimiter, int columns = 24,
+              const ReadRules& rules = {}) {
     Random random(1);
     std::string text;
     while (std::ssize(text) < state.range(0) * 1'000'000) {
-        for (int column = 0; column < 24; ++column) text += cell(random) + delimiter;
+        for (int column = 0; column < columns; ++column) text += cell(random) + delimiter;
         text += fmt::format("class {}\n", random.below(10));
     }
     const auto path =
         std::filesystem::temp_directory_path() / fmt::format("fedling-{}.csv", getpid());
     replace_file(path, bytes_of(text));
-    while (state.KeepRunning()) benchmark::DoNotOptimize(read_dataset({path}).size());
-    state.SetBytesProcessed(state.iterations() * std::ssize(text));
+    const auto load = [&] { benchmark::DoNotOptimize(read_dataset({path}, rules).size()); };
+    const double megabytes = static_cast<double>(text.size()) / 1e6;
+    state.counters["peak_MB"] = peak_bytes(load) / 1e6;
+    while (state.KeepRunning()) load();
+    state.counters["MB"] = {megabytes, benchmark::Counter::kIsIterationInvariantRate};
     std::filesystem::remove(path);
 }
 
@@ -68,6 +106,14 @@ BENCHMARK_CAPTURE(load_csv, decimal_commas, with_decimal_comma, ';')->Apply(at_1
 BENCHMARK_CAPTURE(load_csv, long_decimal_commas, long_with_decimal_comma, ';')
     ->Apply(at_10_megabytes);
 BENCHMARK_CAPTURE(load_csv, quoted, quoted, ',')->Apply(at_10_megabytes);
+BENCHMARK_CAPTURE(load_csv, categories, colour, ',', 3,
+                  ReadRules{.csv = {.header = false}, .categories = {{"1"}, {"2"}, {"3"}}})
+    ->Apply(at_10_megabytes)
+    ->Arg(100);
+BENCHMARK_CAPTURE(load_csv, sentences, sentence, ',', 1,
+                  ReadRules{.csv = {.header = false}, .text = TextRules{.column = "1"}})
+    ->Apply(at_10_megabytes)
+    ->Arg(100);
 
 }  // namespace
 }  // namespace fedling

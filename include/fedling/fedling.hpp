@@ -12,6 +12,7 @@
 #include <fedling/data/schema.hpp>
 #include <fedling/data/text.hpp>
 #include <fedling/federation/strategies.hpp>
+#include <fedling/job/base.hpp>
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/lab/classroom.hpp>
@@ -28,6 +29,7 @@
 #include <fedling/report/web_server.hpp>
 #include <fedling/runtime/capture.hpp>
 #include <fedling/runtime/eigen.hpp>
+#include <fedling/runtime/features.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/key.hpp>

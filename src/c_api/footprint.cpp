@@ -27,9 +27,10 @@ std::size_t worker_bytes(const Plan& plan, const WorkerNeeds& needs,
     // The summary has been sent by the time that the schema comes.
     const std::size_t joining = needs.moment_columns * sizeof(Moments) +
                                 aligned(needs.moment_columns * sizeof(float)) + needs.summary_bytes;
+    const std::size_t shared = plan.parameters - measure(plan.architecture)->frozen_parameters;
     const std::size_t working =
         aligned(needs.schema_bytes) + aligned(plan.parameters * sizeof(float)) +
-        aligned(WorkerCodec::memory_bytes(needs.codec, plan.parameters)) + plan.arena_bytes;
+        aligned(WorkerCodec::memory_bytes(needs.codec, shared)) + plan.arena_bytes;
     return state.worker + needs.link_bytes + aligned(plan.architecture.layers.size_bytes()) +
            std::max(joining, working);
 }

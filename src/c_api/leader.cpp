@@ -61,8 +61,9 @@ Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
     const ModelSizes sizes = *measure(settings.architecture);
     const CodecType codec = settings.federation.codec;
     model = memory.take<float>(sizes.parameters);
+    const std::size_t shared = sizes.parameters - sizes.frozen_parameters;
     const bool averages = settings.federation.strategy == StrategyType::fedavg;
-    sums = memory.take<std::int64_t>(averages ? sizes.parameters : 0);
+    sums = memory.take<std::int64_t>(averages ? shared : 0);
     protocol = memory.take(LeaderProtocol::memory_bytes(settings));
     revoked = memory.take<std::string_view>(config.key == nullptr ? 0 : config.key->revoked_count);
     ports = memory.take<Port>(config.port_count);
@@ -88,7 +89,7 @@ Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
         const WorkerNeeds needs{0, document, moment_columns, document, codec};
         learner = memory.take(plan ? worker_bytes(*plan, needs, {}) : SIZE_MAX);
     }
-    const std::size_t update = aligned(max_encoded_bytes(sizes.parameters, codec));
+    const std::size_t update = aligned(max_encoded_bytes(shared, codec));
     const std::size_t pooling = (settings.max_connections + 2) * document +
                                 aligned(SchemaPool::memory_bytes(document, classes));
     const auto inference = plan_inference(settings.architecture, 1);

@@ -47,6 +47,8 @@ MutableBytes Learner::provide(Use use, std::size_t bytes) noexcept {
         layers_end_ = memory_.used();
     } else {
         model_ = model_of(protocol_.architecture(), nullptr, piece);
+        parameters_ = memory_.take<float>(plan_.parameters);
+        cache_ = nullptr;
     }
     check_memory();
     return piece;
@@ -118,7 +120,6 @@ void Learner::prepare() noexcept {
     if (source_.bind(schema.layout, plan_, memory_) == FEDLING_DATA_MISMATCH) {
         return fail(FEDLING_DATA_MISMATCH);
     }
-    parameters_ = memory_.take<float>(plan_.parameters);
     model_.parameters = parameters_.data();
     // The arena is the start of the rest, and is lent out between trainings.
     const std::size_t before_arena = memory_.used();
@@ -158,10 +159,34 @@ void Learner::store() noexcept {
     if (board_.saves_after(rounds_done, task.is_final)) board_.store({model_, rounds_done});
 }
 
+/// Takes only memory that nothing else needs. A sensor's rows differ each time, so they get none.
+void Learner::make_cache() noexcept {
+    const std::uint64_t bytes = FrozenCache::memory_bytes(plan_, data_.rows, data_.targets == 0);
+    if (data_.read != nullptr || bytes == 0 || bytes > memory_.size()) return;
+    const std::size_t before = memory_.used();
+    const auto place = memory_.take<FrozenCache>(1);
+    const MutableBytes rows = memory_.take(static_cast<std::size_t>(bytes));
+    if (!memory_.fits() || memory_.rest().size() < plan_.arena_bytes) return memory_.rewind(before);
+    cache_ = std::construct_at(place.data(), plan_, data_.rows, data_.targets == 0, rows);
+    most_used_ = std::max(most_used_, aligned(memory_.used()) + plan_.arena_bytes);
+}
+
+bool Learner::fill_cache() noexcept {
+    if (cache_ == nullptr) make_cache();
+    if (cache_ == nullptr || cache_->is_full()) return true;
+    cache_->fill(source_, parameters_, memory_.rest(), 1);
+    protocol_.report_activity();
+    return false;
+}
+
 void Learner::train() noexcept {
     if (!training_) {
+        if (!fill_cache()) return;
         store();
-        training_.emplace(protocol_.assignment(), plan_, parameters_, memory_.rest(), source_);
+        const bool cached = cache_ != nullptr;
+        training_.emplace(protocol_.assignment(), cached ? cache_->plan() : plan_,
+                          cached ? cache_->trainable(parameters_) : parameters_, memory_.rest(),
+                          cached ? cache_->samples() : source_);
     }
     const Instant end = board_.now() + slice_time;
     Trainer::State state = Trainer::State::running;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <fedling/federation/worker_protocol.hpp>
+#include <fedling/nn/frozen.hpp>
 
 #include "c_api/board.hpp"
 #include "c_api/data_source.hpp"
@@ -52,6 +53,9 @@ private:
     void prepare() noexcept;
     void report_news() noexcept;
     void store() noexcept;
+    void make_cache() noexcept;
+    /// Returns whether training can begin.
+    bool fill_cache() noexcept;
     void train() noexcept;
     void take_turn() noexcept;
     void end_training(Trainer::State state, const Score& score) noexcept;
@@ -59,8 +63,8 @@ private:
     const fedling_data& data_;
     Board& board_;
     Turns* turns_;
-    // The layers; then the summary or, later, the schema, the parameters, the codec's state and the
-    // arena.
+    // The layers; then the summary or, later, the schema, the parameters, the codec's state,
+    // any cache and the arena.
     Memory memory_;
     std::size_t job_start_;
     std::size_t layers_end_ = 0;
@@ -71,6 +75,7 @@ private:
     std::span<float> parameters_;
     Plan plan_;
     DataSource source_;
+    FrozenCache* cache_ = nullptr;
     std::optional<LocalTraining> training_;
     bool whole_ = false;
     bool has_joined_ = false;  // These three have yet to be reported.

@@ -1,6 +1,6 @@
 fedling_add_executable(fedling_program
   arguments.cpp capture.cpp console.cpp evaluate.cpp export.cpp
-  federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
+  features.cpp federation.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
   report.cpp scan.cpp swarm.cpp train.cpp tuning.cpp)
 target_sources(fedling_program PRIVATE compare.cpp)
 set_target_properties(fedling_program PROPERTIES OUTPUT_NAME fedling)

@@ -370,6 +370,28 @@ void add_scan(CLI::App& program) {
     app.add_flag("--json", command.json, "Print JSON");
 }
 
+void add_features(CLI::App& program) {
+    const auto [app, command] = add_command<FeaturesCommand>(
+        program, "features", "Write a backbone's outputs for each row", R"(
+  fedling features runs/backbone --data photos --out features.csv
+  fedling features runs/backbone --data kitchen.csv --drop 2 --out rows.h)");
+    add_model(app, command.model);
+    add_data(app, command.data)->required();
+    app.add_option("--out", command.header.out, "A .csv, .npy or .h file")
+        ->type_name("FILE")
+        ->required();
+    app.add_option("--drop", command.drop,
+                   "Last layers to leave out; by default those not frozen, or 1")
+        ->type_name("N");
+    app.add_flag("--no-labels", command.no_labels, "Read and write no labels")
+        ->excludes("--labels");
+    app.add_option("--name", command.header.name,
+                   "The constant in a header; by default, its file's name")
+        ->type_name("NAME");
+    app.add_flag("--overwrite", command.header.overwrite, "Replace an existing file");
+    add_reading_overrides(app, command.overrides);
+}
+
 void add_capture(CLI::App& program) {
     const auto [app, command] = add_command<CaptureCommand>(
         program, "capture", "Save the camera frames or sensor rows that a board sends", R"(
@@ -490,6 +512,7 @@ void dispatch(int argc, const char* const* argv) {
     add_inspect(program);
     add_export(program);
     add_export_data(program);
+    add_features(program);
     add_capture(program);
     add_keygen(program);
     add_scan(program);

@@ -156,6 +156,8 @@ struct HeaderArguments {
     std::string name;
     bool overwrite = false;
 };
+/// What the header calls its constant.
+[[nodiscard]] std::string constant_name(const HeaderArguments& header);
 
 struct ExportCommand {
     std::string file;
@@ -174,6 +176,16 @@ struct ExportDataCommand {
     HeaderArguments header;
 };
 void run(const ExportDataCommand& command);
+
+struct FeaturesCommand {
+    std::string model;
+    DataArguments data;
+    std::optional<std::uint32_t> drop;
+    bool no_labels = false;
+    std::vector<std::string> overrides;
+    HeaderArguments header;
+};
+void run(const FeaturesCommand& command);
 
 struct CaptureCommand {
     std::string url;

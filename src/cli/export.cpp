@@ -28,10 +28,7 @@ std::string prepare(const HeaderArguments& header) {
                           "give --out another name, or add --overwrite to replace it"});
     }
     std::filesystem::create_directories(out.parent_path(), ignored);  // Saving reports a failure.
-    if (!header.name.empty()) return header.name;
-    std::string name = out.stem().string();
-    std::ranges::replace_if(name, [](char letter) { return letter == '-' || letter == '.'; }, '_');
-    return name;
+    return constant_name(header);
 }
 
 void announce(std::string_view type, const std::string& name, const HeaderArguments& header) {
@@ -66,6 +63,13 @@ Dataset rows_of(const ExportDataCommand& command) {
 }
 
 }  // namespace
+
+std::string constant_name(const HeaderArguments& header) {
+    if (!header.name.empty()) return header.name;
+    std::string name = std::filesystem::path(header.out).stem().string();
+    std::ranges::replace_if(name, [](char letter) { return letter == '-' || letter == '.'; }, '_');
+    return name;
+}
 
 void run(const ExportCommand& command) {
     const std::filesystem::path path = command.file;

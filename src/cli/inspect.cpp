@@ -192,8 +192,11 @@ Findings inspect_job(const Job& job, const InspectCommand& command) {
         findings.add_bytes("strategy_bytes", JobStrategy::memory_bytes(job), "leader's strategy",
                            "beside the weights");
     }
+    const std::uint32_t frozen = measure(job.model.architecture())->frozen_parameters;
+    if (frozen > 0)
+        findings.add_bytes("frozen_bytes", frozen * sizeof(float), "frozen weights", "sent once");
     add_codec(findings, job.federation.settings().codec_settings(),
-              measure(workers_part(job.model.architecture(), split))->parameters);
+              measure(workers_part(job.model.architecture(), split))->parameters - frozen);
     return findings;
 }
 

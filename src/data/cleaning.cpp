@@ -11,6 +11,8 @@
 #include <memory>
 #include <utility>
 
+#include <fedling/support/text.hpp>
+
 namespace fedling {
 namespace {
 
@@ -106,12 +108,12 @@ std::string without_html(std::string_view text) {
 }
 
 /// One spelling for what looks the same, such as an accent that is a character of its own.
-std::string normalized(std::string_view text, int options) {
+std::string normalized(std::string_view text, int options, utf8proc_custom_func change = nullptr) {
     options |= UTF8PROC_STABLE | UTF8PROC_COMPOSE;
     utf8proc_uint8_t* bytes = nullptr;
-    const utf8proc_ssize_t size =
-        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
-                     &bytes, static_cast<utf8proc_option_t>(options));
+    const utf8proc_ssize_t size = utf8proc_map_custom(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+        static_cast<utf8proc_option_t>(options), change, nullptr);
     const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(bytes, &std::free);
     return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
 }
@@ -212,6 +214,13 @@ void take_word(std::string_view& text, bool keep_case, std::string& words) {
 
 std::string composed(std::string_view text) {
     return std::ranges::all_of(text, is_ascii) ? std::string(text) : normalized(text, 0);
+}
+
+std::string folded(std::string_view text) {
+    if (std::ranges::all_of(text, is_ascii)) return lower_case(text);
+    // Unicode's own folding would also change names that are in lower case already.
+    return normalized(text, 0,
+                      [](utf8proc_int32_t point, void*) { return utf8proc_tolower(point); });
 }
 
 void append_clean_words(std::string_view sentence, const TextRules& rules, std::string& words) {

@@ -8,6 +8,7 @@
 #include <fedling/spec/limits.hpp>
 #include <fedling/support/text.hpp>
 
+#include "data/cleaning.hpp"
 #include "data/numbers.hpp"
 
 namespace fedling {
@@ -24,7 +25,7 @@ public:
 
     [[nodiscard]] std::optional<std::uint32_t> by_name(std::string_view name) const {
         auto found = indices_.find(name);
-        if (found == indices_.end()) found = indices_.find(lower_case(trim(name)));
+        if (found == indices_.end()) found = indices_.find(folded(trim(name)));
         return found == indices_.end() ? std::nullopt : std::optional(found->second);
     }
 

@@ -8,6 +8,7 @@
 
 #include <fedling/support/text.hpp>
 
+#include "data/cleaning.hpp"
 #include "data/columns.hpp"
 #include "data/numbers.hpp"
 
@@ -115,7 +116,7 @@ public:
     HeaderFinder(const Sample& sample, const ReadRules& rules)
         : sample_(sample), has_given_columns_(!rules.csv.columns.empty()) {
         const auto know = [this](const std::string& name) {
-            if (!looks_numeric(name)) known_names_.insert(lower_case(trim(name)));
+            if (!looks_numeric(name)) known_names_.insert(folded(trim(name)));
         };
         for (const auto* names : {&rules.target, &rules.csv.columns, &rules.features}) {
             std::ranges::for_each(*names, know);
@@ -163,9 +164,14 @@ public:
         }
         // With no numbers to go by, a first row of several words is taken to be names.
         const Row& top = sample_.rows.front();
-        const bool is_all_text =
-            numeric_columns_.empty() && width_ > 1 && top.count(Kind::word) == width_;
+        const bool is_all_text = numeric_columns_.empty() && width_ > 1 &&
+                                 top.count(Kind::word) == width_ && !has_label(top);
         return best == nullptr && is_all_text && !has_given_columns_ ? &top : best;
+    }
+
+    /// Whether a row that passes for a header may be data with a bad cell, such as "#REF!,2.5,cat".
+    [[nodiscard]] bool may_be_data(const Row& row) const {
+        return known(row) == 0 && (count(row, Kind::number) > 0 || has_label(row));
     }
 
     /// Whether a row that passes for data may be a header of numbers, such as "0,1,2,label".
@@ -193,23 +199,25 @@ private:
 
     [[nodiscard]] std::size_t known(const Row& row) const {
         return std::ranges::count_if(row.cells, [&](const std::string& cell) {
-            return known_names_.contains(lower_case(cell));
+            return known_names_.contains(folded(cell));
         });
     }
 
-    /// A header whose names are numbers looks like data, but for a name that the job gives. A label
-    /// that merely equals such a name is seen again below.
+    /// A header whose names are numbers looks like data, but for a name that the job gives.
     [[nodiscard]] bool is_named_by_job(const Row& row) const {
-        if (known(row) == 0 || has_given_columns_) return false;
+        return known(row) > 0 && !has_given_columns_ && !has_label(row);
+    }
+
+    /// A label, unlike a name, is seen again below.
+    [[nodiscard]] bool has_label(const Row& row) const {
         const auto below = std::span(sample_.rows).subspan(&row - sample_.rows.data() + 1);
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             const auto repeats = [&](const Row& other) {
                 return column < other.cells.size() && other.cells[column] == row.cells[column];
             };
-            if (row.kinds[column] == Kind::word && std::ranges::any_of(below, repeats))
-                return false;
+            if (row.kinds[column] == Kind::word && std::ranges::any_of(below, repeats)) return true;
         }
-        return true;
+        return false;
     }
 
     [[nodiscard]] std::tuple<std::size_t, bool, std::size_t> rank(const Row& row) const {
@@ -234,11 +242,11 @@ std::vector<std::string> column_names(std::vector<std::string> names, const std:
     for (std::string& name : names) {
         name = std::string(trim(name));
         check_name(name, file, place);
-        ++uses[lower_case(name)];
+        ++uses[folded(name)];
     }
     std::set<std::string> seen;
     for (std::string& name : names) {
-        if (uses[lower_case(name)] == 1) name = lower_case(name);
+        if (uses[folded(name)] == 1) name = folded(name);
         if (!name.empty() && !seen.insert(name).second) {
             throw InputError({file, place, fmt::format("names two columns {}", in_quotes(name)),
                               "rename one; if this is a title, set data.skip_lines"});
@@ -285,13 +293,15 @@ CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std
     if (format.skip_lines && header != top) header = nullptr;
     const Row& first = format.skip_lines ? *top : first_row(sample, finder);
     if (format.header == true && header == nullptr) header = &first;
-    if (header == nullptr && !format.header && format.columns.empty() && sample.rows.size() > 1 &&
-        !first.cells.empty() && finder.may_be_header(first)) {
-        throw InputError({file, place_of(first), "could be a header or a row of data",
+    const Row& start = header != nullptr ? *header : first;
+    const bool is_doubtful = header != nullptr ? finder.may_be_data(*header)
+                                               : format.columns.empty() && !first.cells.empty() &&
+                                                     finder.may_be_header(first);
+    if (is_doubtful && !format.header && sample.rows.size() > 1) {
+        throw InputError({file, place_of(start), "could be a header or a row of data",
                           "set data.header to true or false; data.skip_lines passes over titles"});
     }
 
-    const Row& start = header != nullptr ? *header : first;
     CsvLayout layout{.rows = start.start, .title_rows = static_cast<std::uint32_t>(&start - top)};
     if (header != nullptr) {
         while (!layout.rows.row_ended()) static_cast<void>(layout.rows.next_cell());

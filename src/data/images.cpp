@@ -13,7 +13,6 @@
 #include <fedling/support/text.hpp>
 #include <fedling/support/thread_pool.hpp>
 
-#include "data/cleaning.hpp"
 #include "data/image_file.hpp"
 #include "data/readers.hpp"
 #include "support/large_buffer.hpp"
@@ -136,7 +135,7 @@ ImageFolder list_images(const fs::path& folder) {
         const fs::path within = file.lexically_relative(folder);
         const std::string top = within.has_parent_path() ? within.begin()->string() : "";
         check_name(top, file.string(), "its folder's name");
-        found.images.push_back({file, canonical_label(composed(top))});
+        found.images.push_back({file, canonical_label(top)});
     }
     if (found.images.empty()) {
         throw InputError({folder.string(), "", "is a folder with no PNG, JPEG or RGB565 images",

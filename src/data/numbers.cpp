@@ -9,7 +9,10 @@
 #include <fmt/core.h>
 
 #include <fedling/data/read.hpp>
+#include <fedling/support/csv_cell.hpp>
 #include <fedling/support/text.hpp>
+
+#include "data/cleaning.hpp"
 
 namespace fedling {
 namespace {
@@ -102,6 +105,11 @@ bool looks_numeric(std::string_view cell) {
     return parse_number(cell, '.') || parse_number(cell, ',');
 }
 
+std::string label_cell(std::string_view label) {
+    const auto number = parse_plain<double>(std::string(label));
+    return number && std::isfinite(*number) ? std::string(label) : csv_cell(label);
+}
+
 std::string label_of(double number) {
     const bool is_whole = number == std::floor(number) && std::abs(number) < 0x1p63;
     return is_whole ? std::to_string(static_cast<std::int64_t>(number)) : fmt::format("{}", number);
@@ -116,7 +124,7 @@ std::string canonical_label(std::string_view label, char decimal) {
     }
     // Spreadsheets change the case of these two words.
     const std::string word = lower_case(label);
-    return word == "true" || word == "false" ? word : std::string(label);
+    return word == "true" || word == "false" ? word : composed(label);
 }
 
 std::string canonical_label(std::string_view label) {

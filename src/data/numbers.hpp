@@ -23,6 +23,9 @@ namespace fedling {
 /// `canonical_label` for a file whose decimal mark is `decimal`.
 [[nodiscard]] std::string canonical_label(std::string_view label, char decimal);
 
+/// `csv_cell` for a label, which stays as it is if it is a number such as -1.
+[[nodiscard]] std::string label_cell(std::string_view label);
+
 /// The label that a number stands for.
 [[nodiscard]] std::string label_of(double number);
 

@@ -90,9 +90,27 @@ std::vector<float> means_of(const DataSummary& summary) {
     return means;
 }
 
+/// Rows in memory, or a test file, may have the columns of a base model in another order.
+DataSummary in_base_order(DataSummary summary, const SchemaRules& rules) {
+    if (!rules.inherited || rules.inherited->columns.size() < summary.features) return summary;
+    const auto known = std::span(rules.inherited->columns).first(summary.features);
+    if (!std::ranges::is_permutation(known, summary.columns)) return summary;
+    const std::vector<std::uint32_t> order = match_columns(known, summary.columns, summary.file);
+    const std::vector<Moments> moments = summary.feature_moments;
+    for (std::size_t index = 0; index < moments.size(); ++index) {
+        summary.feature_moments[index] = moments[order[index]];
+    }
+    summary.columns.assign(known.begin(), known.end());
+    return summary;
+}
+
 Schema schema_of_inputs(const DataSummary& summary, const SchemaRules& rules) {
+    const Schema base = rules.inherited.value_or(Schema{});
+    if (!base.vocabulary.empty()) return {.vocabulary = base.vocabulary};
     if (rules.text) return {.vocabulary = choose_vocabulary(summary, *rules.text)};
-    Schema schema{.columns = summary.columns, .categories = choose_categories(summary, rules)};
+    Schema schema{.columns = summary.columns,
+                  .feature_scalings = base.feature_scalings,
+                  .categories = choose_categories(summary, rules)};
     if (rules.standardize_features) {
         schema.feature_scalings = standardizations(summary.feature_moments);
     } else if (rules.divide_by != 1) {
@@ -144,12 +162,11 @@ DataSummary summarize(const Dataset& data, bool with_moments) {
 }
 
 Schema make_schema(const DataSummary& summary, const SchemaRules& rules) {
-    Schema schema = rules.inherited ? *rules.inherited : schema_of_inputs(summary, rules);
+    Schema schema = schema_of_inputs(in_base_order(summary, rules), rules);
     schema.targets = summary.targets;
-    schema.classes.clear();
-    schema.target_scalings.clear();
+    if (rules.inherited) schema.target_scalings = rules.inherited->target_scalings;
     if (rules.task == Task::classification) schema.classes = choose_classes(summary, rules);
-    if (rules.standardize_targets)
+    if (rules.standardize_targets && schema.target_scalings.empty())
         schema.target_scalings = standardizations(summary.target_moments);
     return schema;
 }

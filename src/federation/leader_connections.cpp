@@ -5,13 +5,19 @@
 #include <algorithm>
 #include <memory>
 
+#include <fedling/nn/frozen.hpp>
+
 #include "federation/dispatch.hpp"
 
 namespace fedling {
 namespace {
 
 Architecture shared_layers(const LeaderConfig& config) noexcept {
-    return workers_part(config.architecture, config.federation.split);
+    return trainable_part(workers_part(config.architecture, config.federation.split));
+}
+
+std::size_t frozen_parameters(const LeaderConfig& config) noexcept {
+    return measure(config.architecture)->frozen_parameters;
 }
 
 Handouts handouts_for(const LeaderConfig& config, const LeaderCodec& model) noexcept {
@@ -61,7 +67,7 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
                                Strategy& strategy, UploadStore& store, LeaderObserver& observer,
                                Carver&& memory) noexcept
     : config_(config),
-      model_(model.first(measure(shared_layers(config))->parameters)),
+      model_(model.subspan(frozen_parameters(config), measure(shared_layers(config))->parameters)),
       strategy_(strategy),
       store_(store),
       observer_(observer),
@@ -71,7 +77,9 @@ LeaderProtocol::LeaderProtocol(const LeaderConfig& config, std::span<float> mode
       round_(memory, config.max_workers, config.federation, strategy.order()),
       codec_(memory, config.federation.codec_settings(), shared_layers(config), model_),
       uploads_(memory, config.max_workers, &store, &codec_),
-      handouts_(handouts_for(config, codec_)) {}
+      handouts_(handouts_for(config, codec_)) {
+    handouts_.frozen = std::as_bytes(model.first(frozen_parameters(config)));
+}
 
 std::optional<ConnectionId> LeaderProtocol::connect(std::string_view proven_name) noexcept {
     if (ended() || (!first_unused_ && peers_used_ == peers_.size())) return std::nullopt;
@@ -96,7 +104,8 @@ bool LeaderProtocol::can_wait(ConnectionId connection) const noexcept {
     // A worker that returns describes its data anew. If turns went on meanwhile, there might never
     // be a moment when all have done so.
     const Stage stage = peers_[connection].stage;
-    return stage == Stage::admitted ||
+    // Frozen weights that are cut off must be sent again from their start.
+    return (stage == Stage::admitted && peers_[connection].frozen_bytes_due == 0) ||
            (stage == Stage::gathered && gathered_ == roster_.by_name().size());
 }
 

@@ -24,6 +24,7 @@ std::uint64_t agreement_on(const Handouts& handouts) noexcept {
     for (const Layer& layer : handouts.layers) {
         agreement = digest_message(message::Layer{layer}, agreement);
     }
+    if (!handouts.frozen.empty()) agreement = digest(handouts.frozen, agreement);
     return digest(handouts.schema, digest(handouts.recipe, agreement)) | 1;
 }
 
@@ -175,6 +176,9 @@ void LeaderProtocol::announce_joined(ConnectionId connection) noexcept {
 
 void LeaderProtocol::admit(ConnectionId connection) noexcept {
     WorkerConnection& peer = peers_[connection];
+    if (peer.stage == Stage::gathered) {
+        peer.frozen_bytes_due = static_cast<std::uint32_t>(handouts_.frozen.size());
+    }
     release_summary(connection);
     peer.stage = Stage::admitted;
     roster_[peer.worker].status = Member::Status::active;

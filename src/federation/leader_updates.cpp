@@ -28,6 +28,15 @@ std::optional<Rejection> check_header(const message::Update& update, std::uint32
 bool LeaderProtocol::on_message(ConnectionId connection,
                                 const message::Heartbeat& heartbeat) noexcept {
     const WorkerId worker = peers_[connection].worker;
+    // Before its first task, a worker's progress is the frozen weights that it has received.
+    std::uint32_t& due = peers_[connection].frozen_bytes_due;
+    const std::uint64_t frozen = handouts_.frozen.size();
+    const std::uint64_t left =
+        heartbeat.task == 0 ? frozen - std::min(heartbeat.progress, frozen) : 0;
+    if (left < due) {
+        due = static_cast<std::uint32_t>(left);
+        round_.note_activity(worker);
+    }
     if (heartbeat.task == handouts_.task.id) {
         const std::uint64_t most =
             max_encoded_bytes(model_.size()) +

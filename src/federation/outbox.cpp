@@ -47,6 +47,12 @@ bool Outbox::queue_body(const Handouts& handouts) noexcept {
     } else if (body_ == Body::layers) {
         writer_.send_data(handouts.recipe);
         body_ = Body::document;
+    } else if (body_ == Body::schema) {
+        writer_.send(message::End{});
+        body_ = handouts.frozen.empty() ? Body::none : Body::frozen_due;
+    } else if (body_ == Body::frozen_due) {
+        writer_.send_data(handouts.frozen);
+        body_ = Body::document;
     } else {
         if (body_ == Body::model) held_ = handouts.model->shared_id();
         writer_.send(message::End{});
@@ -82,7 +88,7 @@ bool Outbox::queue_next(const Handouts& handouts) noexcept {
         const auto bytes = static_cast<std::uint32_t>(handouts.schema.size());
         writer_.send(message::Schema{handouts.agreement, bytes});
         writer_.send_data(handouts.schema);
-        body_ = Body::document;
+        body_ = Body::schema;
     } else if (const auto dismiss = std::exchange(dismiss_, std::nullopt)) {
         writer_.send(*dismiss);
     } else if (const auto offset = std::exchange(task_from_, std::nullopt)) {

@@ -10,7 +10,8 @@ bool can_cut(const Architecture& whole, const SplitSettings& split) noexcept {
     }
     const auto front = measure(workers_part(whole, split));
     const auto all = measure(whole);
-    return front && all && front->parameters < all->parameters;
+    return front && all && front->frozen_parameters < front->parameters &&
+           front->parameters < all->parameters;
 }
 
 BatchSender* WorkerProtocol::batches() noexcept {

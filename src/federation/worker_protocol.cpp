@@ -86,7 +86,9 @@ bool WorkerProtocol::queue_next() noexcept {
     } else if (std::exchange(link.heartbeat_due, false)) {
         if (std::exchange(active_, false)) ++other_steps_;
         const std::uint64_t work = samples_done_ + other_steps_;
-        link.writer.send(message::Heartbeat{task_.id, model_bytes_ + work});
+        const bool of_frozen = task_.id == 0 && (link.has_frozen || link.incoming == Body::frozen);
+        link.writer.send(
+            message::Heartbeat{task_.id, of_frozen ? link.document_received : model_bytes_ + work});
     } else {
         return queue_batch();
     }

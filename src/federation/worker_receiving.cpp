@@ -6,6 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include <fedling/nn/frozen.hpp>
+
 #include "federation/dispatch.hpp"
 #include "federation/model_id.hpp"
 
@@ -125,21 +127,47 @@ bool WorkerProtocol::on_message(const message::Schema& schema) noexcept {
     return true;
 }
 
+bool WorkerProtocol::take_parameters() noexcept {
+    const auto memory = require(WorkerHost::Use::parameters, parameter_count_ * sizeof(float));
+    if (memory) parameters_ = {reinterpret_cast<float*>(memory->data()), parameter_count_};
+    return memory.has_value();
+}
+
+bool WorkerProtocol::accept_schema() noexcept {
+    if (!parse_schema(connection_.document)) return false;
+    schema_ = connection_.document;
+    const std::uint32_t frozen = measure(architecture())->frozen_parameters;
+    if (frozen == 0) {
+        become_idle();
+    } else if (take_parameters()) {
+        expect_document(Body::frozen, std::as_writable_bytes(parameters_),
+                        static_cast<std::uint32_t>(frozen * sizeof(float)));
+    }
+    return true;
+}
+
+void WorkerProtocol::become_idle() noexcept {
+    agreement_ = connection_.offered_agreement;
+    state_ = State::idle;
+    host_.on_event(WorkerEvent::schema_received);
+    adopt_codec();
+}
+
 void WorkerProtocol::adopt_codec() noexcept {
-    const std::size_t bytes = WorkerCodec::memory_bytes(job_.codec.type, parameter_count_);
+    const Architecture shared = trainable_part(own_layers());
+    const std::size_t count = measure(shared)->parameters;
+    const std::size_t bytes = WorkerCodec::memory_bytes(job_.codec.type, count);
     if (bytes == 0 || ended()) return;
     const MutableBytes memory = host_.provide(WorkerHost::Use::codec, bytes);
     connection_.fallback_due = memory.size() < bytes;
-    if (!connection_.fallback_due) codec_ = {job_.codec, own_layers(), parameter_count_, memory};
+    if (!connection_.fallback_due) codec_ = {job_.codec, shared, count, memory};
 }
 
 bool WorkerProtocol::begin_task(const message::Task& task) noexcept {
     drop_task();
-    if (ended()) return true;
-    const auto memory = require(WorkerHost::Use::parameters, parameter_count_ * sizeof(float));
-    if (!memory) return true;
-    parameters_ = {reinterpret_cast<float*>(memory->data()), parameter_count_};
-    if (!codec_.begin_download(task.codec, task.from_held, parameters_)) return false;
+    if (ended() || !take_parameters()) return true;
+    const auto shared = parameters_.subspan(measure(architecture())->frozen_parameters);
+    if (!codec_.begin_download(task.codec, task.from_held, shared)) return false;
     // The leader hands out a task only once it has saved the round before.
     codec_.settle(task.counted_in);
     state_ = State::downloading;
@@ -242,13 +270,11 @@ bool WorkerProtocol::on_end() noexcept {
             if (!document_whole || link.layers_received != layers_.size()) return false;
             accept_job();
             return true;
-        case Body::schema:
-            if (!document_whole || !parse_schema(link.document)) return false;
-            schema_ = link.document;
-            agreement_ = link.offered_agreement;
-            state_ = State::idle;
-            host_.on_event(WorkerEvent::schema_received);
-            adopt_codec();
+        case Body::schema: return document_whole && accept_schema();
+        case Body::frozen:
+            if (!document_whole) return false;
+            link.heartbeat_due = link.has_frozen = true;
+            become_idle();
             return true;
         case Body::model: return accept_model();
         case Body::gradient:

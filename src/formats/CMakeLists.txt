@@ -1,1 +1,1 @@
-target_sources(fedling_fedling PRIVATE layer_tensors.cpp model_file.cpp safetensors.cpp)
+target_sources(fedling_fedling PRIVATE layer_tensors.cpp base_model.cpp model_file.cpp safetensors.cpp)

@@ -1,2 +1,2 @@
 target_sources(fedling_fedling PRIVATE
-  job.cpp job_data.cpp read_fields.cpp validate.cpp write_fields.cpp)
+  base.cpp job.cpp job_data.cpp read_fields.cpp validate.cpp write_fields.cpp)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include <fedling/job/base.hpp>
 #include <fedling/support/files.hpp>
 
 #include "job/fields.hpp"
@@ -32,6 +33,15 @@ Task task_of(const Job& job) {
 /// A recipe names no file.
 JobTest slice_of(const JobTest& rows) {
     return rows.is_slice() ? rows : JobTest{};
+}
+
+/// Statistics of the new rows would shift the inputs of layers that have learnt from the old ones.
+void inherit(const Schema& schema, SchemaRules& rules) {
+    rules.inherited = schema;
+    if (rules.standardize_features && schema.feature_scalings.size() == rules.inputs) {
+        rules.standardize_features = false;
+        rules.divide_by = 1;
+    }
 }
 
 }  // namespace
@@ -96,6 +106,7 @@ Job parse_job(std::string text, const std::filesystem::path& path,
     }
     text = to_utf8(std::move(text), Encoding::utf8, job.source);
     read_json(JsonValue::parse(text, job.source, overrides), job);
+    if (job.base) job = start_from(*job.base, job);
     validate(job);
     return job;
 }
@@ -103,19 +114,27 @@ Job parse_job(std::string text, const std::filesystem::path& path,
 std::string to_json(const Job& job) {
     Job explicit_job = job;
     explicit_job.training.learning_rate = job.training.settings().learning_rate;
+    if (job.base) {
+        std::vector<Layer>& layers = explicit_job.model.layers;
+        layers.erase(layers.begin(), layers.begin() + std::min<std::ptrdiff_t>(job.base->layers,
+                                                                               std::ssize(layers)));
+    }
     return record_of(explicit_job).json();
 }
 
 std::optional<TextRules> text_rules(const Job& job) {
     std::optional<TextRules> text = job.data.text;
-    if (text && !text->words) text->words = 10'000;
+    if (text && !text->words && !job.model.layers.empty()) {
+        text->words = std::max(job.model.layers[0].vocabulary, 1U) - 1;
+    }
     return text;
 }
 
 Recipe recipe_of(const Job& job) {
     const JobData& data = job.data;
     std::optional<TextRules> text = text_rules(job);
-    if (text && (job.base || !text->vocabulary.empty())) {
+    const bool inherits_words = job.base && !job.base->schema.vocabulary.empty();
+    if (text && (inherits_words || !text->vocabulary.empty())) {
         // The vocabulary is known, so no worker need tell any of its words.
         text->words = 0;
         text->vocabulary.clear();
@@ -175,6 +194,7 @@ SchemaRules schema_rules(const Job& job) {
     // Any other activation could not reach a standardised target.
     rules.standardize_targets = job.data.standardize && rules.task == Task::regression &&
                                 job.model.layers.back().activation == Activation::linear;
+    if (job.base) inherit(job.base->schema, rules);
     return rules;
 }
 

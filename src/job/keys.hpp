@@ -277,10 +277,30 @@ void fields(auto& visit, Is<JobEnergy> auto& energy) {
     visit("cpu_watts", energy.cpu_watts);
 }
 
+void fields(auto& visit, Is<JobBase> auto& base) {
+    visit("file", base.file);
+    visit("drop", base.drop);
+    visit("freeze", base.freeze);
+}
+
+/// The "model" of a job with a base, which only adds to that.
+template <typename Model>
+struct Addition {
+    Model* model;
+};
+
+template <typename Model>
+void fields(auto& visit, Addition<Model> addition) {
+    visit("input", addition.model->input);
+    visit("layers", addition.model->layers);
+}
+
 void fields(auto& visit, Is<Job> auto& job) {
     visit.version(job_version);
     visit("seed", job.seed);
-    visit.required("model", job.model);
+    visit("base", job.base);
+    Addition<std::remove_reference_t<decltype((job.model))>> addition{&job.model};
+    job.base ? visit("model", addition) : visit.required("model", job.model);
     visit("data", job.data);
     visit("training", job.training);
     visit("federation", job.federation);

@@ -132,6 +132,9 @@ struct FieldReader {
     static void read(const JsonValue& value, TextRules& text) {
         value.is_number() ? read(value, text.column) : read_either_form(value, text, text.column);
     }
+    static void read(const JsonValue& value, JobBase& base) {
+        read_either_form(value, base, base.file);
+    }
     static void read(const JsonValue& value, Schedule& schedule) {
         read_either_form(value, schedule, schedule.type);
     }

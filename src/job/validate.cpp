@@ -65,6 +65,14 @@ public:
                 "use 255 for 8-bit images");
     }
 
+    void check_base() const {
+        const auto& base = job_.base;
+        require(
+            !base || (base->layers > 0 && base->layers <= job_.model.layers.size() &&
+                      base->parameters.size() <= measure(job_.model.architecture())->parameters),
+            "base", "does not match the model's first layers", "set it with start_from");
+    }
+
     void check_text() const {
         const JobData& data = job_.data;
         const auto text = text_rules(job_);
@@ -78,7 +86,14 @@ public:
         require(input.rank == 1 && text->length.value_or(input.values()) == input.values(),
                 "model.input", "must be the length of a sentence",
                 fmt::format("set it to [{}]", text->length.value_or(input.sizes[0])));
+        const Layer& first = job_.model.layers[0];
+        require(first.type == LayerType::embedding, "model.layers[0]", "cannot take words",
+                R"(begin with {"type": "embedding", "vocabulary": 10001, "dimensions": 8})");
         within("data.text.words", *text->words, 1, limits::layer_values - 1);
+        require(
+            *text->words < first.vocabulary, "data.text.words",
+            "is more than the embedding has room for, beside the padding",
+            fmt::format("leave it out, or set model.layers.0.vocabulary to {}", *text->words + 1));
         within("data.text.min_rows_to_share", text->min_rows_to_share, 1, limits::rows);
     }
 
@@ -135,7 +150,7 @@ public:
                 "is compact, which is for changes of weights", "use float32, float16 or int8");
         if (split.cut == 0) return;
         require(can_cut(job_.model.architecture(), split), "federation.split.cut",
-                fmt::format("is {}, which leaves the workers or the leader no layer with weights",
+                fmt::format("is {}, which leaves the workers or the leader no layer that learns",
                             split.cut),
                 fmt::format("give the number of the model's {} that the workers hold",
                             counted(job_.model.layers.size(), "layer")));
@@ -222,6 +237,7 @@ ModelSizes validate(const Job& job) {
     const JobChecker checker(job);
     checker.check_training();
     checker.check_files();
+    checker.check_base();
     checker.check_text();
     checker.check_categories();
     checker.check_classes(sizes.output.values());

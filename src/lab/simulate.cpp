@@ -1,5 +1,6 @@
 #include <fedling/lab/simulate.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <deque>
 #include <exception>
@@ -17,6 +18,7 @@
 
 #include "lab/simulation.hpp"
 #include "runtime/exchange.hpp"
+#include "runtime/feature_store.hpp"
 #include "runtime/held_out.hpp"
 #include "runtime/leader_run.hpp"
 #include "runtime/live_page.hpp"
@@ -79,6 +81,13 @@ public:
             split_plan_ =
                 or_throw(plan_split(Role::worker, plan_.architecture, plan_.settings, split));
         }
+        std::size_t rows = 0;
+        for (const Split& shard : shards) rows += shard.train.size();
+        const std::size_t row_bytes =
+            FeatureStore::usual_limit_bytes() / std::max<std::size_t>(rows, 1);
+        for (const Split& shard : shards) {
+            features_.emplace_back(shard.train.has_labels(), row_bytes * shard.train.size());
+        }
     }
 
     TrainResult run() {
@@ -95,7 +104,13 @@ private:
         std::unique_lock lock(mutex_);
         for (const Split& shard : shards_) join(shard);
         run_.settle_schema();
+        Bench first = take_bench();
+        memory_.bench = &first;
         while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
+        const Bytes received = first.parameters.bytes().first(
+            measure(plan_.architecture)->frozen_parameters * sizeof(float));
+        frozen_.assign(received.begin(), received.end());
+        benches_.push_back(std::move(first));
         while (leader().phase() == LeaderProtocol::Phase::between_rounds) {
             LeaderRun::Snapshot snapshot = run_.snapshot(traffic_);
             lock.unlock();
@@ -190,8 +205,10 @@ private:
                 const auto start = std::chrono::steady_clock::now();
                 const message::Score held_out = score(index, bench);
                 const DatasetSource samples = samples_of(shards_[index].train);
-                LocalTraining training(worker.assignment(), plan_, worker.parameters(),
-                                       bench.arena.bytes(), samples, &pool_);
+                const Lesson lesson = features_[index].shorten(
+                    {plan_, worker.parameters(), samples}, bench.arena.bytes(), &pool_);
+                LocalTraining training(worker.assignment(), lesson.plan, lesson.parameters,
+                                       bench.arena.bytes(), lesson.samples, &pool_);
                 Trainer::State state = Trainer::State::running;
                 while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
                 const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
@@ -251,8 +268,10 @@ private:
 
     Bench take_bench() {
         if (benches_.empty()) {
-            return {Buffer(plan_.parameters * sizeof(float)),
-                    Buffer(split_plan_ ? split_plan_->memory_bytes : plan_.arena_bytes)};
+            Bench bench{Buffer(plan_.parameters * sizeof(float)),
+                        Buffer(split_plan_ ? split_plan_->memory_bytes : plan_.arena_bytes)};
+            std::ranges::copy(frozen_, bench.parameters.bytes().begin());
+            return bench;
         }
         Bench bench = std::move(benches_.back());
         benches_.pop_back();
@@ -269,6 +288,8 @@ private:
     std::optional<SplitPlan> split_plan_;
     SharedMemory memory_;
     std::deque<WorkerProtocol> workers_;
+    std::deque<FeatureStore> features_;
+    std::vector<std::byte> frozen_;  // As the workers received them, for each new bench.
 
     std::mutex mutex_;  // Over the protocols and all that follows.
     std::vector<Bench> benches_;

@@ -11,6 +11,6 @@ target_sources(fedling_fedling PRIVATE
 target_sources(fedling_fedling PRIVATE board_memory.cpp c_header.cpp c_writer.cpp)
 target_sources(fedling_fedling PRIVATE
   leader_pages.cpp live_page.cpp mistakes.cpp worker_ledger.cpp)
-target_sources(fedling_fedling PRIVATE capture.cpp frame_recorder.cpp row_recorder.cpp)
+target_sources(fedling_fedling PRIVATE capture.cpp feature_store.cpp features.cpp frame_recorder.cpp row_recorder.cpp)
 target_link_libraries(fedling_fedling PRIVATE PkgConfig::fedling_libsodium)
 target_sources(fedling_fedling PRIVATE worker_turns.cpp)

@@ -29,9 +29,14 @@ struct Needs {
     }
 };
 
+std::uint32_t shared_parameters(const Job& job) {
+    const ModelSizes sizes = *measure(job.model.architecture());
+    return sizes.parameters - sizes.frozen_parameters;
+}
+
 Needs needs_of(const Job& job) {
     const JobFederation& federation = job.federation;
-    const std::uint32_t parameters = measure(job.model.architecture())->parameters;
+    const std::uint32_t parameters = shared_parameters(job);
     switch (federation.strategy) {
         case replace: break;
         case fedavg:
@@ -68,7 +73,7 @@ JobStrategy::JobStrategy(const Job& job) {
     floats_.resize(static_cast<std::size_t>(needs.floats));
     if (!sums_.empty()) chosen_ = &average_.emplace(federation.weighting, sums_);
 
-    const std::size_t parameters = measure(job.model.architecture())->parameters;
+    const std::size_t parameters = shared_parameters(job);
     switch (federation.strategy) {
         case replace:
         case fedavg:

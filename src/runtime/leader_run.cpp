@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <fedling/job/base.hpp>
 #include <fedling/job/job_data.hpp>
-#include <fedling/nn/initialize.hpp>
 #include <fedling/runtime/mistakes.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/text.hpp>
@@ -63,7 +63,8 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
       protocol_(config(), parameters_, strategy(), store_, *this, memory_.bytes()) {
     setup_.data = with_words(setup_.data, read_rules(job).text);
     if (!setup_.data.test.empty()) check_shape(setup_.data.test, job.model.input);
-    initialize_parameters(job_.model.architecture(), job.seed, parameters_);
+    check_spares_base(job, setup_.options.out);
+    starting_parameters(job, parameters_);
     // A slip in its path should not wait for the workers.
     if (rules_.text && !rules_.text->vocabulary.empty())
         std::ignore = read_vocabulary(*rules_.text);
@@ -109,8 +110,10 @@ Strategy& LeaderRun::strategy() noexcept {
 
 LeaderConfig LeaderRun::config() {
     const std::uint32_t workers = job_.federation.workers;
+    const ModelSizes sizes = *measure(job_.model.architecture());
     const std::uint64_t round_bytes =
-        std::uint64_t{workers} * max_encoded_bytes(parameters_.size(), job_.federation.codec);
+        std::uint64_t{workers} *
+        max_encoded_bytes(sizes.parameters - sizes.frozen_parameters, job_.federation.codec);
     return {.seed = job_.seed,
             .architecture = job_.model.architecture(),
             .training = worker_settings(job_),
@@ -126,7 +129,7 @@ LeaderConfig LeaderRun::config() {
             .max_workers = setup_.simulated ? workers : limits::workers,
             .max_connections = setup_.simulated ? workers : most_connections,
             .send_at_once = setup_.simulated || round_bytes <= setup_.upload_memory_bytes,
-            .random_start = true,
+            .random_start = !job_.base || job_.base->parameters.size() <= sizes.frozen_parameters,
             .split = split_ ? &*split_ : nullptr};
 }
 

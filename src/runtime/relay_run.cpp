@@ -100,6 +100,8 @@ bool RelayRun::still_suits(const std::string& recipe) const {
 
 void RelayRun::adopt_schema(Bytes schema) {
     schema_.assign(schema.begin(), schema.end());
+    const std::size_t frozen = measure(above_.architecture())->frozen_parameters;
+    std::ranges::copy(above_.parameters().first(frozen), parameters_.begin());
     below_.begin(schema_);
     report_rows();
 }

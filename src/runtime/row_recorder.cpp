@@ -104,7 +104,7 @@ private:
         if (row_.size() < width_ * options_.window) return false;
         if (header_.empty()) pending_ = (header_ = make_header()) + '\n';
         for (const float number : std::exchange(row_, {})) pending_ += fmt::format("{},", number);
-        pending_ += csv_cell(options_.label) + '\n';
+        pending_ += label_cell(options_.label) + '\n';
         append_to_file(options_.out, bytes_of(std::exchange(pending_, {})));
         return true;
     }

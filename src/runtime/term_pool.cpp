@@ -18,6 +18,10 @@ std::size_t candidates(const TextRules& rules) {
     return std::size_t{2} * rules.words.value_or(limits::layer_values);
 }
 
+void write_checked(ByteWriter& writer, const std::string& label) {
+    writer.write_bytes(LabelStore({label}).list().entries());
+}
+
 std::string read_label(ByteReader& reader) {
     std::string label(text_of(reader.read_bytes(reader.read<std::uint8_t>())));
     if (label.empty() || !is_utf8(label)) reader.fail();
@@ -35,12 +39,12 @@ std::vector<std::byte> encode_terms(const Terms& terms) {
     return written_by([&](ByteWriter& writer) {
         writer.write(static_cast<std::uint32_t>(terms.words.size()));
         for (const WordCount& entry : terms.words) {
-            write_label(writer, entry.word);
+            write_checked(writer, entry.word);
             writer.write(entry.rows);
         }
         writer.write(static_cast<std::uint32_t>(terms.categories.size()));
         for (const CategoryColumn& category : terms.categories) {
-            write_label(writer, category.column);
+            write_checked(writer, category.column);
             encode(writer, LabelStore(category.values).list());
         }
         writer.write<std::uint8_t>(terms.fills_missing ? 1 : 0);

@@ -5,14 +5,16 @@
 
 #include <fmt/core.h>
 
+#include <fedling/job/base.hpp>
 #include <fedling/job/job_data.hpp>
-#include <fedling/nn/initialize.hpp>
 #include <fedling/nn/trainer.hpp>
 #include <fedling/runtime/early_stopper.hpp>
 #include <fedling/runtime/mistakes.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
+
+#include "runtime/feature_store.hpp"
 
 namespace fedling {
 namespace {
@@ -63,6 +65,7 @@ public:
           parameters_(plan_.parameters),
           arena_(plan_.arena_bytes),
           pool_(options.threads) {
+        check_spares_base(job, options.out);
         check_targets(data.train, job.training.loss);
         for (const Dataset& rows : {data_.test, data_.validation}) {
             if (rows.empty()) continue;
@@ -78,7 +81,7 @@ public:
                               options_.overwrite ? Existing::overwrite : Existing::refuse);
         }
         if (start_ == nullptr) {
-            initialize_parameters(plan_.architecture, job_.seed, parameters_);
+            starting_parameters(job_, parameters_);
         } else {
             parameters_ = start_->contents().parameters;
         }
@@ -113,12 +116,14 @@ private:
 
     /// Returns the epoch whose parameters it leaves: the last or, with early stopping, the best.
     EpochReport train_epochs(const std::optional<RunDirectory>& directory) {
-        Trainer trainer(plan_, parameters_, arena_, &pool_);
         const auto start = std::chrono::steady_clock::now();
+        FeatureStore features(!schema_.classes.empty(), FeatureStore::usual_limit_bytes());
+        const Lesson lesson = features.shorten({plan_, parameters_, samples_}, arena_, &pool_);
+        Trainer trainer(lesson.plan, lesson.parameters, arena_, &pool_);
         EpochReport best;
         std::vector<float> best_parameters;
         while (last_.epoch < job_.training.epochs && !stopper_.should_stop()) {
-            last_ = train_epoch(trainer, last_.epoch + 1);
+            last_ = train_epoch(trainer, lesson.samples, last_.epoch + 1);
             last_.seconds =
                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
             if (directory) directory->add_metrics(record_of(last_));
@@ -132,11 +137,11 @@ private:
         return best;
     }
 
-    EpochReport train_epoch(Trainer& trainer, std::uint32_t epoch) {
+    EpochReport train_epoch(Trainer& trainer, const SampleSource& samples, std::uint32_t epoch) {
         constexpr std::uint32_t slice_rows = 2048;
         const float rate_share = job_.training.schedule.share_at(epoch, job_.training.epochs);
         trainer.set_learning_rate(plan_.settings.learning_rate * rate_share);
-        trainer.begin_epoch(samples_, derive_seed(derive_seed(job_.seed, "epoch"), epoch));
+        trainer.begin_epoch(samples, derive_seed(derive_seed(job_.seed, "epoch"), epoch));
         for (auto state = Trainer::State::running; state != Trainer::State::finished;) {
             state = trainer.advance(slice_rows);
             if (state == Trainer::State::diverged) throw divergence(epoch);

@@ -50,7 +50,7 @@ WorkerDriver::WorkerDriver(EventLoop& loop, Setup setup)
 void WorkerDriver::tick() {
     samples_done_ += unreported_samples_.exchange(0);
     protocol_.report_progress(samples_done_);
-    if (is_scoring_) protocol_.report_activity();
+    if (is_active_) protocol_.report_activity();
     protocol_.advance(EventLoop::now());
     timer_.set(protocol_.deadline());
     setup_.changed();
@@ -122,10 +122,10 @@ Result<std::size_t, ModelFault> WorkerDriver::plan_within(std::size_t budget_byt
 }
 
 void WorkerDriver::plan() {
-    const std::size_t parameters = measure(protocol_.own_layers())->parameters;
-    const std::size_t model_bytes = parameters * sizeof(float);
-    const std::size_t codec_bytes =
-        WorkerCodec::memory_bytes(protocol_.job().codec.type, parameters);
+    const ModelSizes sizes = *measure(protocol_.own_layers());
+    const std::size_t model_bytes = sizes.parameters * sizeof(float);
+    const std::size_t codec_bytes = WorkerCodec::memory_bytes(
+        protocol_.job().codec.type, sizes.parameters - sizes.frozen_parameters);
     const std::size_t limit = setup_.memory_bytes == 0 ? SIZE_MAX : setup_.memory_bytes;
     const auto plan_beside = [&](std::size_t bytes) {
         return plan_within(limit - std::min(limit, bytes));
@@ -143,6 +143,9 @@ void WorkerDriver::plan() {
             counted(model_bytes + codec_bytes + with_codec.fault().found - limit, "byte")));
     }
     arena_.resize(*plan);
+    spare_bytes_ = setup_.memory_bytes == 0
+                       ? FeatureStore::usual_limit_bytes()
+                       : limit - model_bytes - (codec_fits_ ? codec_bytes : 0) - *plan;
 }
 
 void WorkerDriver::describe_data() {
@@ -176,6 +179,7 @@ void WorkerDriver::prepare_samples() {
     decoded_schema_ = decode_schema(protocol_.schema());
     const std::uint32_t outputs = split_plan_ ? split_plan_->outputs : plan_.outputs;
     samples_.emplace(rows_->data.train, decoded_schema_, protocol_.job().input, outputs);
+    features_.emplace(rows_->data.train.has_labels(), spare_bytes_);
     std::string rows = counted(samples_->size(), "row");
     held_out_.reset();
     if (split_plan_) {
@@ -197,8 +201,13 @@ void WorkerDriver::train() {
     const auto work = [this, outcome, assignment = protocol_.assignment(),
                        parameters = protocol_.parameters()](const std::stop_token& stop) {
         outcome->held_out = score(parameters);
-        LocalTraining training(assignment, plan_, parameters, arena_.bytes(), *samples_,
-                               setup_.executor);
+        is_active_ = true;
+        const Lesson lesson =
+            features_->shorten({plan_, parameters, *samples_}, arena_.bytes(), setup_.executor,
+                               [&stop] { return !stop.stop_requested(); });
+        is_active_ = false;
+        LocalTraining training(assignment, lesson.plan, lesson.parameters, arena_.bytes(),
+                               lesson.samples, setup_.executor);
         outcome->state = train_in_slices(training, stop, unreported_samples_);
         outcome->score = training.score();
     };
@@ -225,10 +234,10 @@ void WorkerDriver::score_final_model() {
 /// Runs off the loop's thread.
 std::optional<Evaluation> WorkerDriver::score(std::span<const float> parameters) {
     if (!held_out_) return std::nullopt;
-    is_scoring_ = true;
+    is_active_ = true;
     const Evaluation result = score_held_out(plan_, parameters, arena_.bytes(), *held_out_,
                                              decoded_schema_, setup_.executor);
-    is_scoring_ = false;
+    is_active_ = false;
     return result;
 }
 

@@ -16,6 +16,7 @@
 
 #include "runtime/background.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/feature_store.hpp"
 
 namespace fedling {
 
@@ -92,8 +93,10 @@ private:
     Schema decoded_schema_;
     std::optional<DatasetSource> samples_;
     std::optional<DatasetSource> held_out_;
+    std::size_t spare_bytes_ = 0;
+    std::optional<FeatureStore> features_;
     std::optional<Evaluation> final_score_;
-    std::atomic<bool> is_scoring_ = false;
+    std::atomic<bool> is_active_ = false;  // In work that counts no samples.
     std::atomic<std::uint32_t> unreported_samples_ = 0;
     std::uint64_t samples_done_ = 0;
     std::exception_ptr error_;

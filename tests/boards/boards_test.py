@@ -171,6 +171,24 @@ class Boards(unittest.TestCase):
             self.assertEqual(found["stored round"], 6)
             self.assertGreater(found["test rows right"], 0.9 * found["test rows"])
 
+    def test_a_board_and_a_pc_federate_a_head_on_a_frozen_cnn(self):
+        require(M4)
+        out = self.bench.folder / "example"
+        print(run(ROOT / "examples/transfer/run.sh", out))
+        rounds = lines_of(out / "head/metrics.jsonl")
+        self.assertEqual([line["updates"] for line in rounds], [2] * 30)
+        # A model that misses one of the three digits gets about two thirds right.
+        accuracy = rounds[-1]["test_accuracy"]
+        self.assertGreater(accuracy, 0.8)
+        board = dict(re.findall(r"(.+): (\d+)\n", (out / "board.log").read_text()))
+        on_board = int(board["test rows right"]) / int(board["test rows"])
+        self.assertAlmostEqual(on_board, accuracy, delta=0.01)
+
+        sizes = inspect([out / "head.json"])
+        for way in ("bytes_up", "bytes_down"):
+            a_round = (rounds[-1][way] - rounds[0][way]) / 29
+            self.assertLess(a_round, sizes["frozen_bytes"] / 2)
+
     def test_a_board_leads_a_worker_on_a_pc(self):
         require(M4)
         bench = self.bench

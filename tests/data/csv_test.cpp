@@ -96,6 +96,22 @@ TEST(Csv, ADecimalCommaBesideTextIsNoDelimiter) {
               "1.5 = cat; 2.5 = dog; ");
 }
 
+TEST(Csv, NamesMatchInAnyAlphabetHoweverTheirAccentsAreStored) {
+    const Dataset data = parse_dataset({"a.csv", "E\u0301TAT,\u0416\ncaf\u00E9,1\ncafe\u0301,2\n"},
+                                       {}, {.target = {"\u00E9tat"}, .features = {"\u0436"}});
+    EXPECT_EQ(rows_of(data), "1 = caf\u00E9; 2 = caf\u00E9; ");
+}
+
+TEST(Csv, AFirstRowOfDataIsNeverTakenForAHeader) {
+    for (const char* text : {"#REF!,2.5,c\n1,2,a\n3,4,b\n", "x1,a\n2,b\n3,a\n"}) {
+        EXPECT_THAT(refusal([&] { return parse_dataset({"a.csv", text}, {}); }),
+                    HasSubstr("line 1: could be a header or a row of data"));
+    }
+    const ReadRules rules{.categories = {{"1"}}};
+    EXPECT_EQ(parse_dataset({"a.csv", "flat,yes\nbell,no\nbell,yes\n"}, {}, rules).size(), 3);
+    EXPECT_EQ(parse_dataset({"a.csv", "cap,eat\nbell,no\nbell,yes\n"}, {}, rules).size(), 2);
+}
+
 TEST(Csv, ReadsUtf16) {
     std::string text = "\xFF\xFE";
     for (const char letter : std::string_view("a\ty\r\n3\tcat\r\n")) text += {letter, '\0'};

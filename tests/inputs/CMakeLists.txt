@@ -1,4 +1,4 @@
-fedling_add_test(inputs SOURCES images_test.cpp
+fedling_add_test(inputs SOURCES images_test.cpp terms_test.cpp transfer_test.cpp
   LIBRARIES fedling::tcp fedling::serial program_helpers fedling_pty_relay PkgConfig::fedling_inputs
             Threads::Threads)
 target_compile_definitions(test_inputs PRIVATE

@@ -49,6 +49,8 @@ public:
 
     /// Takes a measure of how far a worker has come. Only a new best counts as progress.
     void note_progress(WorkerId worker, std::uint64_t progress) noexcept;
+    /// Progress of another kind, which the caller bounds.
+    void note_activity(WorkerId worker) noexcept { seats_[worker].idle_for = 0; }
     /// A worker has restarted, and its progress with it. This is forgiven a few times a round.
     void note_restart(WorkerId worker) noexcept;
     /// Adds to the time since a worker's last progress, and returns whether it is now overdue.

@@ -20,6 +20,7 @@ struct Handouts {
     Bytes recipe;
     std::uint64_t agreement = 0;
     Bytes schema;
+    Bytes frozen;  ///< The weights that follow the schema, and are in no task.
     message::Task task;
     const LeaderCodec* model = nullptr;
     const BatchReceiver* batches = nullptr;
@@ -61,7 +62,7 @@ public:
     [[nodiscard]] bool finished() const noexcept { return over_ && writer_.idle(); }
 
 private:
-    enum class Body : std::uint8_t { none, layers, document, model, gradient };
+    enum class Body : std::uint8_t { none, layers, schema, frozen_due, document, model, gradient };
 
     bool queue_body(const Handouts& handouts) noexcept;
     void queue_task(const Handouts& handouts, std::uint32_t offset) noexcept;
@@ -106,6 +107,7 @@ struct WorkerConnection {
     bool is_next_turn = false;    ///< Its worker had been set aside.
     std::uint32_t summary_bytes = 0;
     std::uint32_t summary_received = 0;
+    std::uint32_t frozen_bytes_due = 0;  ///< As far as the worker has said.
     std::uint64_t columns_key = 0;
     std::uint64_t serial = 0;  ///< Larger for a connection that opened later.
     WorkerId worker = 0;       ///< From `describing` to `admitted`.

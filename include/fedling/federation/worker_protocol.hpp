@@ -34,7 +34,8 @@ public:
     /// Returns `bytes` of memory, aligned for any number, which replace those last given for `use`.
     /// A new job starts with `layers`, and gives up all earlier memory. Returning none skips the
     /// recipe, or falls back from the codec to float32; for any other use, it ends the worker with
-    /// `model_too_large`.
+    /// `model_too_large`. Frozen weights come once, into the start of `parameters`, just before
+    /// `schema_received`: what is given for later tasks must start with them too.
     [[nodiscard]] virtual MutableBytes provide(Use use, std::size_t bytes) noexcept = 0;
 
     virtual void on_event(WorkerEvent event) noexcept = 0;
@@ -128,7 +129,7 @@ public:
     [[nodiscard]] const message::Goodbye& parting() const noexcept { return parting_; }
 
 private:
-    enum class Body : std::uint8_t { none, recipe, schema, model, gradient, unreadable };
+    enum class Body : std::uint8_t { none, recipe, schema, frozen, model, gradient, unreadable };
 
     /// What lasts only as long as one connection.
     struct Connection {
@@ -147,6 +148,7 @@ private:
         bool sending_body = false;
         bool sending_weights = false;
         bool task_confirmed = false;  // The leader has asked for the task on this connection.
+        bool has_frozen = false;      // They came on this connection.
         bool hello_due = false;
         bool heartbeat_due = false;
         bool summary_due = false;
@@ -168,6 +170,9 @@ private:
     bool on_data(Bytes piece) noexcept;
     bool on_end() noexcept;
     void accept_job() noexcept;
+    bool accept_schema() noexcept;
+    void become_idle() noexcept;
+    bool take_parameters() noexcept;
     void adopt_codec() noexcept;
     bool begin_task(const message::Task& task) noexcept;
     bool accept_model() noexcept;
