@@ -1,7 +1,7 @@
-// Test accuracy of each strategy when two workers send their changes reversed and ten times as
+// Test accuracy of each strategy when two workers send their changes reversed and SCALE times as
 // large, over the last ten rounds of seeds 1 to 3.
 //
-//     bench_robustness JOB [KEY=VALUE]...
+//     bench_robustness JOB SCALE [KEY=VALUE]...
 
 #include <cstdio>
 #include <exception>
@@ -18,7 +18,7 @@ using namespace fedling;
 /// Spoils two workers' updates on their way to a strategy.
 class Attack final : public Strategy {
 public:
-    explicit Attack(Strategy& victim) : victim_(victim) {}
+    Attack(Strategy& victim, float scale) : victim_(victim), scale_(scale) {}
 
     void begin_round(std::span<const Candidate> chosen,
                      std::span<const float> model) noexcept override {
@@ -28,7 +28,7 @@ public:
         std::vector<float> weights(update.weights.begin(), update.weights.end());
         if (update.name == "worker-0" || update.name == "worker-1") {
             for (std::size_t index = 0; index < weights.size(); ++index) {
-                weights[index] = model[index] - 10 * (weights[index] - model[index]);
+                weights[index] = model[index] - scale_ * (weights[index] - model[index]);
             }
         }
         victim_.fold({update.name, update.examples, update.loss, weights}, model);
@@ -37,9 +37,11 @@ public:
 
 private:
     Strategy& victim_;
+    float scale_;
 };
 
-double accuracy(Job job, bool attacked) {
+/// A scale of -1 is no attack.
+double accuracy(Job job, float scale) {
     constexpr std::uint64_t seeds = 3;
     double sum = 0;
     int count = 0;
@@ -50,8 +52,8 @@ double accuracy(Job job, bool attacked) {
     };
     for (job.seed = 1; job.seed <= seeds; ++job.seed) {
         JobStrategy strategy(job);
-        Attack attack(strategy.get());
-        simulate(job, {.strategy = attacked ? &attack : &strategy.get(), .on_round = add});
+        Attack attack(strategy.get(), scale);
+        simulate(job, {.strategy = &attack, .on_round = add});
     }
     return 100 * sum / count;
 }
@@ -59,15 +61,16 @@ double accuracy(Job job, bool attacked) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-    if (argc < 2) throw InputError({.cause = "usage: bench_robustness JOB [KEY=VALUE]..."});
+    if (argc < 3) throw InputError({.cause = "usage: bench_robustness JOB SCALE [KEY=VALUE]..."});
+    const float scale = std::stof(argv[2]);
     const auto job_with = [&](const std::string& strategy) {
-        std::vector<std::string> overrides(argv + 2, argv + argc);
+        std::vector<std::string> overrides(argv + 3, argv + argc);
         overrides.push_back("federation.strategy=" + strategy);
         return load_job(argv[1], overrides);
     };
-    std::printf("fedavg, no attack: %.2f%%\n", accuracy(job_with("fedavg"), false));
+    std::printf("fedavg, no attack: %.2f%%\n", accuracy(job_with("fedavg"), -1));
     for (const char* strategy : {"median", "trimmed_mean", "norm_clipping", "fedavg"}) {
-        std::printf("%s, attacked: %.2f%%\n", strategy, accuracy(job_with(strategy), true));
+        std::printf("%s, attacked: %.2f%%\n", strategy, accuracy(job_with(strategy), scale));
     }
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -80,7 +80,8 @@ JobStrategy::JobStrategy(const Job& job) {
         case fedprox: break;  // Its workers train differently; its leader does not.
         case fedavgm:
         case fedadam:
-            chosen_ = &optimizer_.emplace(*average_, optimizer_of(federation), floats_);
+            chosen_ = &optimizer_.emplace(*average_, optimizer_of(federation), floats_,
+                                          job.model.architecture());
             break;
         case median:
             chosen_ = &trimmed_mean_.emplace(TrimmedMean::median, parameters, floats_);

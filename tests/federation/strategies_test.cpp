@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <vector>
@@ -31,11 +32,24 @@ auto near(float value) {
     return FloatNear(value, 1e-6F);
 }
 
+constexpr std::array one_unit{dense(1, Activation::linear, {.bias = false})};
+
+TEST(ServerOptimizer, LeavesRunningStatisticsPlainlyAveraged) {
+    std::vector<std::int64_t> sums(5);
+    FedAvg average(Weighting::equal, sums);
+    Weights memory(10);
+    constexpr std::array layers{batch_norm(), one_unit[0]};
+    ServerOptimizer strategy(average, {.learning_rate = 4}, memory, {1, layers});
+    EXPECT_THAT(after_round(strategy, Weights(5, 1), {Weights(5, 0.25F), Weights(5, 0.75F)}),
+                ElementsAre(-1, -1, 0.5F, 0.5F, -1));
+}
+
 TEST(ServerOptimizer, MomentumCarriesEarlierChanges) {
     std::vector<std::int64_t> sums(1);
     FedAvg average(Weighting::equal, sums);
     Weights memory(2, NAN);
-    ServerOptimizer strategy(average, {.learning_rate = 0.5F, .momentum = 0.75F}, memory);
+    ServerOptimizer strategy(average, {.learning_rate = 0.5F, .momentum = 0.75F}, memory,
+                             {1, one_unit});
     EXPECT_THAT(after_round(strategy, {1}, {{2}, {4}}), ElementsAre(2));
     EXPECT_THAT(after_round(strategy, {2}, {{3}}), ElementsAre(2 + 0.5F * (0.75F * 2 + 1)));
 }
@@ -44,8 +58,8 @@ TEST(ServerOptimizer, AdamFollowsItsFormula) {
     std::vector<std::int64_t> sums(2);
     FedAvg average(Weighting::equal, sums);
     Weights memory(6, NAN);
-    ServerOptimizer strategy(average, {.optimizer = Optimizer::adam, .learning_rate = 0.1F},
-                             memory);
+    ServerOptimizer strategy(average, {.optimizer = Optimizer::adam, .learning_rate = 0.1F}, memory,
+                             {2, one_unit});
     EXPECT_THAT(after_round(strategy, {0, 5}, {{2, 5}}),
                 ElementsAre(near(0.1F * 0.2F / 0.201F), 5));
     const float step = (0.18F - 0.1F) / (std::sqrt(0.0396F + 0.01F) + 0.001F);
@@ -55,26 +69,37 @@ TEST(ServerOptimizer, AdamFollowsItsFormula) {
 
 TEST(TrimmedMean, LeavesOutItsShareAtEachEnd) {
     Weights memory(HoldingStrategy::memory_floats(10, 1));
-    const std::vector<Weights> ten{{-900}, {64}, {1}, {2}, {700}, {4}, {8}, {16}, {-50}, {32}};
+    const std::vector<Weights> ten{{900}, {64}, {1}, {2}, {700}, {4}, {8}, {16}, {-5}, {32}};
     const auto trimmed = [&](float trim, std::ptrdiff_t count) {
         TrimmedMean strategy(trim, 1, memory);
         return after_round(strategy, {0}, {ten.begin(), ten.begin() + count})[0];
     };
-    EXPECT_EQ(trimmed(0.2F, 10), 10.5F);
-    EXPECT_EQ(trimmed(0.2F, 3), 1);  // Rounded up, so that a small round is guarded too.
-    EXPECT_EQ(trimmed(0, 2), -418);
-    EXPECT_EQ(trimmed(TrimmedMean::median, 10), 6);
-    EXPECT_EQ(trimmed(TrimmedMean::median, 5), 2);
-    EXPECT_EQ(trimmed(TrimmedMean::median, 1), -900);
+    EXPECT_EQ(trimmed(0.2F, 10), 21);
+    EXPECT_EQ(trimmed(0.2F, 3), 64);  // Rounded up, so that a small round is guarded too.
+    EXPECT_EQ(trimmed(0, 2), 482);
+    EXPECT_EQ(trimmed(TrimmedMean::median, 10), 12);
+    EXPECT_EQ(trimmed(TrimmedMean::median, 5), 64);
+    EXPECT_EQ(trimmed(TrimmedMean::median, 1), 900);
 }
 
 TEST(NormClipping, ShortensOnlyTheLongChanges) {
     Weights memory(HoldingStrategy::memory_floats(3, 2));
-    const std::vector<Weights> updates{{1, 4}, {4, 5}, {-599, -799}};
+    const std::vector<Weights> updates{{1, 4}, {4, 5}, {601, 801}};
     NormClipping by_median(0, 2, memory);
-    EXPECT_THAT(after_round(by_median, {1, 1}, updates), ElementsAre(near(1), near(2)));
+    EXPECT_THAT(after_round(by_median, {1, 1}, updates), ElementsAre(near(3), near(14.0F / 3)));
     NormClipping by_limit(10, 2, memory);
-    EXPECT_THAT(after_round(by_limit, {1, 1}, updates), ElementsAre(near(0), near(2.0F / 3)));
+    EXPECT_THAT(after_round(by_limit, {1, 1}, updates), ElementsAre(near(4), near(6)));
+}
+
+TEST(RobustStrategies, SetAsideOnlyChangesThatAreLongAndOpposed) {
+    Weights memory(HoldingStrategy::memory_floats(5, 1));
+    TrimmedMean mean(0, 1, memory);
+    const auto with = [&](float change) {
+        return after_round(mean, {0}, {{change}, {2}, {3}, {4}, {3}})[0];
+    };
+    EXPECT_EQ(with(-7), 3);
+    EXPECT_THAT(with(-6), near(1.2F));
+    EXPECT_THAT(with(8), near(4));
 }
 
 TEST(RobustStrategies, AMinorityCannotLeaveTheHonestRange) {

@@ -6,12 +6,14 @@
 /// since a worker can lie about its rows too.
 namespace fedling {
 
-/// Holds all of a round's updates, and so chooses no more workers than it has room for.
+/// Holds all of a round's updates, and so chooses no more workers than it has room for. It sets
+/// aside any change that is over twice the median length and also points against the ordinary ones:
+/// merely bounded, such a change would still pull its way in every round.
 class HoldingStrategy : public Strategy {
 public:
     [[nodiscard]] static std::uint64_t memory_floats(std::uint64_t workers,
                                                      std::uint64_t parameters) noexcept {
-        return workers * (parameters + 1);
+        return workers * (parameters + 1) + parameters;
     }
 
     [[nodiscard]] std::size_t choose(const RoundPlan& plan,
@@ -21,22 +23,31 @@ public:
         held_ = 0;
     }
     void fold(const WorkerUpdate& update, std::span<float> model) noexcept override;
+    void finish_round(std::span<float> model) noexcept final;
 
 protected:
     /// Borrows `memory`.
     HoldingStrategy(std::size_t parameters, std::span<float> memory) noexcept;
     ~HoldingStrategy() = default;
 
-    [[nodiscard]] std::span<float> update(std::size_t index) const noexcept {
-        return updates_.subspan(index * parameters_, parameters_);
+    /// Adds to the model what it makes of the changes that remain.
+    virtual void combine(std::span<float> model) noexcept = 0;
+
+    [[nodiscard]] std::span<float> change(std::size_t index) const noexcept {
+        return changes_.subspan(index * parameters_, parameters_);
     }
+    /// Uses the scratch.
+    [[nodiscard]] float median_length() const noexcept;
     /// Room for one number for each update that is held.
     [[nodiscard]] std::span<float> scratch() const noexcept { return scratch_.first(held_); }
 
 private:
+    void set_aside_opponents() noexcept;
+
     std::size_t parameters_;
+    std::span<float> consensus_;
     std::span<float> scratch_;
-    std::span<float> updates_;
+    std::span<float> changes_;
     std::size_t held_ = 0;
 };
 
@@ -50,10 +61,9 @@ public:
     TrimmedMean(float trim, std::size_t parameters, std::span<float> memory) noexcept
         : HoldingStrategy(parameters, memory), trim_(trim) {}
 
-    [[nodiscard]] Order order() const noexcept override { return Order::any; }
-    void finish_round(std::span<float> model) noexcept override;
-
 private:
+    void combine(std::span<float> model) noexcept override;
+
     float trim_;
 };
 
@@ -64,9 +74,9 @@ public:
     NormClipping(float limit, std::size_t parameters, std::span<float> memory) noexcept
         : HoldingStrategy(parameters, memory), limit_(limit) {}
 
-    void finish_round(std::span<float> model) noexcept override;
-
 private:
+    void combine(std::span<float> model) noexcept override;
+
     float limit_;
 };
 

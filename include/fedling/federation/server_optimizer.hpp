@@ -22,9 +22,10 @@ public:
         return (optimizer == Optimizer::adam ? 3 : 2) * parameters;
     }
 
-    /// Borrows `inner`, which must have no state of its own, and `memory`.
+    /// Borrows `inner`, which must have no state of its own, `memory` and the model's layers. They
+    /// tell it where batch norm's running statistics are, which stay as `inner` made them.
     ServerOptimizer(Strategy& inner, const ServerOptimizerSettings& settings,
-                    std::span<float> memory) noexcept;
+                    std::span<float> memory, const Architecture& architecture) noexcept;
 
     [[nodiscard]] Order order() const noexcept override { return inner_.order(); }
     [[nodiscard]] std::size_t choose(const RoundPlan& plan,
@@ -42,7 +43,10 @@ public:
     }
 
 private:
+    void step(std::span<float> model, std::size_t first, std::size_t end) noexcept;
+
     Strategy& inner_;
+    Architecture architecture_;
     ServerOptimizerSettings settings_;
     std::span<float> before_;
     std::span<float> moments_;
