@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 fedling_add_executable(bench_training training.cpp)
-target_link_libraries(bench_training PRIVATE fedling::core benchmark::benchmark)
+target_link_libraries(bench_training PRIVATE fedling::fedling benchmark::benchmark)
 
 fedling_add_executable(bench_network network.cpp)
 target_link_libraries(bench_network PRIVATE fedling::tcp benchmark::benchmark)

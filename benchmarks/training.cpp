@@ -1,6 +1,7 @@
 // Training samples a second on one core: shuffle, forward, backward and update, on dense random
 // input. compare_training.py runs the same workloads in PyTorch, JAX and Keras.
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 
 #include <fedling/nn/initialize.hpp>
 #include <fedling/nn/trainer.hpp>
+#include <fedling/support/arena.hpp>
 
 namespace {
 
@@ -25,6 +27,13 @@ struct Workload {
 std::vector<Workload> workloads() {
     const std::vector mnist_mlp{dense(200, relu), dense(200, relu), dense(10, softmax)};
     const Layer small_conv = conv2d(6, 3, relu, {.bias = false});
+    const std::vector sentiment{
+        embedding(10'001, 8), conv1d(32, 3, relu), batch_norm(), max_pool1d(), lstm(32),
+        dense(16, relu),      dense(1, sigmoid)};
+    const auto with_momentum = [](std::uint32_t batch_size) {
+        return TrainingSettings{
+            .loss = Loss::binary_cross_entropy, .batch_size = batch_size, .momentum = 0.9F};
+    };
     const ConvOptions same{.padding = Padding::same};
     return {
         {"sensor-mlp",
@@ -41,6 +50,8 @@ std::vector<Workload> workloads() {
           dense(10, softmax)},
          {.optimizer = Optimizer::adam, .learning_rate = 0.001F, .batch_size = 32},
          4096},
+        {"sentiment", {30}, sentiment, with_momentum(32), 4096},
+        {"sentiment", {30}, sentiment, with_momentum(512), 8192},
         {"fedavg-cnn",
          {28, 28, 1},
          {conv2d(32, 5, relu, same), max_pool2d(), conv2d(64, 5, relu, same), max_pool2d(),
@@ -48,6 +59,17 @@ std::vector<Workload> workloads() {
          {.batch_size = 10},
          320},
     };
+}
+
+std::uint32_t learnt_parameters(const Architecture& architecture) {
+    std::uint32_t count = 0;
+    Shape shape = architecture.input;
+    for (const Layer& layer : architecture.layers) {
+        const LayerSizes sizes = *measure(layer, shape);
+        count += sizes.weights + sizes.biases;
+        shape = sizes.output;
+    }
+    return count;
 }
 
 [[maybe_unused]] void train(benchmark::State& state, const Workload& workload,
@@ -59,19 +81,22 @@ std::vector<Workload> workloads() {
 
     Random random(0);
     std::vector<float> features(std::size_t{workload.samples} * plan.inputs);
-    for (float& feature : features) feature = random.uniform() - 0.5F;
+    const std::uint32_t words = workload.layers.front().vocabulary;
+    for (float& feature : features) {
+        feature = words > 0 ? static_cast<float>(random.below(words)) : random.uniform() - 0.5F;
+    }
     std::vector<std::uint32_t> labels(workload.samples);
-    for (std::uint32_t& label : labels) label = random.below(plan.outputs);
+    for (std::uint32_t& label : labels) label = random.below(std::max(plan.outputs, 2U));
     const ArraySource samples(features, labels);
 
-    std::vector<std::byte> arena(plan.arena_bytes);
-    Trainer trainer(plan, parameters, arena);
+    const Arena arena(plan.arena_bytes);
+    Trainer trainer(plan, parameters, arena.bytes());
     for ([[maybe_unused]] const auto pass : state) {
         trainer.begin_epoch(samples, random.next());
         if (trainer.advance() != Trainer::State::finished) state.SkipWithError("training diverged");
     }
     state.SetItemsProcessed(state.iterations() * workload.samples);
-    state.counters["parameters"] = plan.parameters;
+    state.counters["parameters"] = learnt_parameters(architecture);
 }
 
 }  // namespace

@@ -261,7 +261,9 @@ def torch_trainer(
             optimizer.step()
         return watch.stop(float(loss.detach()))
 
-    parameters = sum(p.numel() for p in model.parameters())
+    # The others' LSTMs have one bias vector, and not two.
+    named = model.named_parameters()
+    parameters = sum(p.numel() for name, p in named if "bias_hh" not in name)
     return Trainer(torch.__version__, parameters, run_pass)
 
 

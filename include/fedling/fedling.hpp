@@ -41,6 +41,7 @@
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
 #include <fedling/runtime/worker.hpp>
+#include <fedling/support/arena.hpp>
 #include <fedling/support/error.hpp>
 #include <fedling/support/thread_pool.hpp>
 #include <fedling/transports/ble.hpp>

@@ -40,10 +40,15 @@ fedling_model model_of(const Architecture& architecture, const float* parameters
 }
 
 TrainingSettings settings_of(const fedling_training& training) noexcept {
-    return {Loss{training.loss},    Optimizer{training.optimizer},
-            training.learning_rate, training.batch_size,
-            training.momentum,      training.weight_decay,
-            training.beta1,         training.beta2,
+    return {Loss{training.loss},
+            Optimizer{training.optimizer},
+            false,
+            training.learning_rate,
+            training.batch_size,
+            training.momentum,
+            training.weight_decay,
+            training.beta1,
+            training.beta2,
             training.epsilon};
 }
 

@@ -105,6 +105,28 @@ DatasetSource::DatasetSource(Dataset data, const Schema& schema, Shape input, st
     if (!fits_outputs(schema, outputs)) throw misfit();
 }
 
+DatasetSource::DatasetSource(Dataset data, const Schema& schema, const Architecture& model,
+                             std::uint32_t outputs)
+    : DatasetSource(std::move(data), schema, model.input, outputs) {
+    const Layer& first = model.layers.front();
+    if (first.type != LayerType::embedding || !schema.vocabulary.empty()) return;
+    std::vector<float> scratch(inputs_ + outputs);
+    for (std::uint32_t row = 0; row < size(); ++row) {
+        for (const float index : read_inputs(data_.table_row(row), scratch)) {
+            if (index >= 0 && index < static_cast<float>(first.vocabulary) &&
+                index == std::trunc(index)) {
+                continue;
+            }
+            throw data_.error_at(
+                row,
+                fmt::format("gives the embedding {}, but it takes whole numbers from 0 to {}",
+                            index, first.vocabulary - 1),
+                feature_scalings_.empty() ? "number the tokens from 0, or raise its vocabulary"
+                                          : "leave out data.standardize and data.divide_by");
+        }
+    }
+}
+
 void DatasetSource::bind_features(const Schema& schema, Shape input) {
     const Table& table = data_.table();
     const auto columns = std::span(schema.columns).first(schema.columns.empty() ? 0 : features_);

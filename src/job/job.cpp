@@ -78,6 +78,7 @@ FederationSettings JobFederation::settings() const noexcept {
 
 TrainingSettings worker_settings(const Job& job) noexcept {
     TrainingSettings settings = job.training.settings();
+    settings.balances_classes = job.federation.balance_classes;
     if (job.federation.strategy == StrategyType::fedprox)
         settings.proximal = job.federation.proximal;
     return settings;

@@ -256,6 +256,7 @@ void fields(auto& visit, Is<JobFederation> auto& federation) {
     visit("abandon_after", federation.abandon_after);
     visit("partition", federation.partition);
     visit("held_out", federation.held_out);
+    visit("balance_classes", federation.balance_classes);
     visit("proximal", federation.proximal);
     visit("server_learning_rate", federation.server_learning_rate);
     visit("server_momentum", federation.server_momentum);

@@ -13,7 +13,7 @@ FEDLING_KERNELS_BEGIN
 /// `first` and `end` are offsets a whole number of rows apart. A block stays in the cache.
 template <typename Body>
 [[gnu::always_inline]] inline void for_each_strip(const Columns& columns, const Body& body) {
-    constexpr std::size_t block_rows = 32;
+    const std::size_t block_rows = std::clamp<std::size_t>(2048 / columns.width, 4, 32);
     for (std::size_t row = 0; row < columns.rows; row += block_rows) {
         const std::size_t end = std::min(row + block_rows, columns.rows);
         for_each_vector(columns.width, [&](std::size_t column, const auto& part) {

@@ -9,6 +9,7 @@
 #include "kernels/lstm_cells.hpp"
 #include "kernels/multiply.hpp"
 #include "kernels/multiply_lanes.hpp"
+#include "kernels/multiply_sparse.hpp"
 #include "kernels/optimizers.hpp"
 #include "kernels/pooling.hpp"
 #include "kernels/transpose.hpp"
@@ -20,6 +21,7 @@ consteval Kernels kernel_table(std::string_view name) {
             .lanes = lanes,
             .multiply = multiply,
             .multiply_lanes = multiply_lanes,
+            .multiply_sparse = multiply_sparse,
             .transpose = transpose,
             .max_pool = max_pool,
             .max_unpool = max_unpool,

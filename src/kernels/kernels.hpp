@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <fedling/kernels/targets.hpp>
@@ -66,6 +67,26 @@ struct LaneProduct {
     const Product& product;
     std::size_t right_column_step;  ///< From one j to the next.
     std::size_t tail = 0;           ///< Floats in a last, partial step past a depth of one row.
+};
+
+struct Term {
+    std::uint32_t offset;
+    float value;
+};
+
+struct TermList {
+    std::uint32_t place;
+    std::uint32_t count;
+};
+
+/// For each list, `out[place + j] += sum over its terms of value * right[offset + j]`.
+struct SparseProduct {
+    std::span<const TermList> lists;
+    const Term* terms;
+    std::size_t capacity;  ///< From one list's terms to the next's.
+    const float* right;
+    std::size_t width;
+    float* out;
 };
 
 /// One thread's part of a product. Parts write different outputs, and sum in the same order.
@@ -153,6 +174,7 @@ struct Kernels {
 
     void (*multiply)(Layout, const Product&, Share) noexcept;
     void (*multiply_lanes)(const LaneProduct&, Share) noexcept;
+    void (*multiply_sparse)(const SparseProduct&) noexcept;
     /// `out[column][row] = in[row][column]`, with the given distances between rows.
     void (*transpose)(const float* in, std::size_t in_step, float* out, std::size_t out_step,
                       std::size_t rows, std::size_t columns) noexcept;

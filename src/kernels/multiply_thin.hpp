@@ -13,8 +13,8 @@ FEDLING_KERNELS_BEGIN
 /// A run of `Columns` vectors of a row, the last of which may be partial.
 template <std::size_t Columns>
 struct Run {
-    Run(const Product& product, std::size_t first)
-        : last(std::min(lanes, product.width - first - (Columns - 1) * lanes)) {}
+    Run(std::size_t width, std::size_t first)
+        : last(std::min(lanes, width - first - (Columns - 1) * lanes)) {}
 
     /// Calls `body(column, value)` for each vector of `row`. Unless the row is constant, the body
     /// may change the value, which is then stored.
@@ -44,7 +44,7 @@ struct RowKernel {
     [[gnu::flatten]] static void run(const Product& product, std::size_t first) {
         // A short run would wait on its own sums, so it keeps several sets and adds them up.
         constexpr std::size_t sets = lanes > 1 && Columns < 4 ? 4 : 1;
-        const Run<Columns> run(product, first);
+        const Run<Columns> run(product.width, first);
         const float* left = product.left;
         const float* right = product.right + first;
         const std::size_t left_step = product.depth.column_step;
@@ -82,7 +82,7 @@ struct RowKernel {
 struct OuterKernel {
     template <std::size_t Columns>
     [[gnu::flatten]] static void run(const Product& product, std::size_t first) {
-        const Run<Columns> run(product, first);
+        const Run<Columns> run(product.width, first);
         Vector right[Columns];
         run.visit(product.right + first,
                   [&](std::size_t column, Vector value) { right[column] = value; });

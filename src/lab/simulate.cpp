@@ -13,6 +13,7 @@
 #include <fedling/job/job_data.hpp>
 #include <fedling/link/handshake.hpp>
 #include <fedling/runtime/leader.hpp>
+#include <fedling/support/arena.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
 
@@ -32,7 +33,7 @@ using Party = ComputationMeter::Party;
 /// What a worker needs only while it has a task. There is one for each thread, not for each worker.
 struct Bench {
     Buffer parameters;
-    Buffer arena;
+    Arena arena;
 };
 
 /// The memory of all the workers. They are sent the same documents, so they share one copy.
@@ -256,7 +257,7 @@ private:
     }
 
     [[nodiscard]] DatasetSource samples_of(const Dataset& rows) const {
-        return {rows, run_.schema(), job_.model.input, plan_.outputs};
+        return {rows, run_.schema(), job_.model.architecture(), plan_.outputs};
     }
 
     /// It has no examples, and so is not sent, if the worker holds out no rows.
@@ -269,7 +270,7 @@ private:
     Bench take_bench() {
         if (benches_.empty()) {
             Bench bench{Buffer(plan_.parameters * sizeof(float)),
-                        Buffer(split_plan_ ? split_plan_->memory_bytes : plan_.arena_bytes)};
+                        Arena(split_plan_ ? split_plan_->memory_bytes : plan_.arena_bytes)};
             std::ranges::copy(frozen_, bench.parameters.bytes().begin());
             return bench;
         }

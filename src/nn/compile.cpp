@@ -4,6 +4,7 @@
 
 #include "nn/pass.hpp"
 #include "nn/tuning.hpp"
+#include "nn/winners.hpp"
 
 namespace fedling::engine {
 namespace {
@@ -187,10 +188,11 @@ private:
             static_cast<std::uint32_t>(has_working_copy(plan_) ? whole_vectors(floats) : floats);
         if (!step.learns) return;
 
-        step.transposes = worth_transposing(plan_, step);
-        if (step.transposes) {
-            transposed_floats_ = std::max<std::uint64_t>(transposed_floats_, step.weight_count());
-        }
+        step.skips_zeros = worth_skipping_zeros(plan_, step);
+        step.transposes = step.skips_zeros ? step.propagates : worth_transposing(plan_, step);
+        const std::uint64_t copies = step.skips_zeros ? 2 : step.transposes ? 1 : 0;
+        transposed_floats_ =
+            std::max(transposed_floats_, copies * whole_vectors(step.weight_count()));
         // A convolution or an LSTM still needs its old weights after the first band.
         const TrainingSettings& settings = plan_.settings;
         step.learns_in_place = (step.kind == Kind::dense || step.kind == Kind::embedding) &&
@@ -216,6 +218,7 @@ private:
                             step.output.channels};
             band_floats_ = std::max(band_floats_, band * row.values());
         }
+        if (step.skips_zeros) band_floats_ = std::max(band_floats_, winners_scratch_floats(step));
         const bool has_winners = step.kind == Kind::max_pool || step.pools();
         return has_winners && propagates_ ? floats_of(layout_, step.output.values()) : 0;
     }
@@ -252,7 +255,8 @@ private:
         program_.transposed = allocate(transposed_floats_);
         program_.outputs = allocate(program_.head == Activation::linear ? 0 : head_floats);
         program_.targets = allocate(plan_.layers_after == 0 ? head_floats : 0);
-        program_.labels = allocate(plan_.micro_batch);
+        program_.labels =
+            allocate(plan_.micro_batch + (balances_classes(plan_) ? plan_.outputs : 0));
         program_.gradient =
             allocate(std::uint64_t{program_.state_count} * state_arrays(plan_.settings));
         program_.working_copy = allocate(has_working_copy(plan_) ? parameters_ : 0);

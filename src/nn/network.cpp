@@ -100,6 +100,34 @@ float* Network::anchors_of(const Step& step) const noexcept {
     return floats_ + program_.gradient + arrays_before * program_.state_count + step.state;
 }
 
+float* Network::logit_offsets() const noexcept {
+    return floats_ + program_.labels + plan_.micro_batch;
+}
+
+void Network::count_classes(const SampleSource& samples) noexcept {
+    const std::span counts(logit_offsets(), plan_.outputs);
+    std::ranges::fill(counts, 0.0F);
+    for (std::uint32_t row = 0; row < samples.size(); ++row) {
+        const Sample sample = samples.read(row, {floats_, scratch_floats(plan_)});
+        if (sample.targets.empty()) counts[sample.label] += 1;
+        for (std::size_t index = 0; index < sample.targets.size(); ++index) {
+            counts[index] += sample.targets[index];
+        }
+    }
+    constexpr float absent = 0.1F;  // Without it, nothing would hold down a class that is missing.
+    const float even_share = static_cast<float>(samples.size()) / static_cast<float>(counts.size());
+    for (float& count : counts) count = std::log(std::max(count / even_share, 0.0F) + absent);
+}
+
+void Network::add_logit_offsets() noexcept {
+    for (std::uint32_t slot = 0; slot < head_.samples; ++slot) {
+        float* const logits = output_of(steps_.size() - 1) + head_offset(slot);
+        for (std::size_t index = 0; index < plan_.outputs; ++index) {
+            logits[index * head_.unit] += logit_offsets()[index];
+        }
+    }
+}
+
 void Network::begin(std::uint32_t samples, std::uint32_t first_sample,
                     std::uint64_t seed) noexcept {
     pass_.samples = samples;
@@ -151,6 +179,7 @@ void Network::forward(const float* parameters) noexcept {
         passes_of(step).forward(pass_, step, buffers);
         in = buffers.out;
     }
+    if (balances_classes(plan_)) add_logit_offsets();
     float* const out = floats_ + program_.outputs;
     if (program_.head == Activation::softmax) {
         pass_.kernels.softmax(head_, in, out);

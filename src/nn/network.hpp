@@ -41,6 +41,9 @@ public:
     /// Makes the working parameters those that a proximal term pulls towards.
     void anchor(const float* parameters) noexcept;
 
+    /// Works out the offsets that `TrainingSettings::balances_classes` describes.
+    void count_classes(const SampleSource& samples) noexcept;
+
     /// Starts a micro-batch. `first_sample` and `seed` matter to dropout alone.
     void begin(std::uint32_t samples, std::uint32_t first_sample = 0,
                std::uint64_t seed = 0) noexcept;
@@ -71,6 +74,8 @@ private:
     [[nodiscard]] float* output_of(std::size_t step) const noexcept;
     [[nodiscard]] float* memo_of(std::size_t step) const noexcept;
     [[nodiscard]] float* anchors_of(const Step& step) const noexcept;
+    [[nodiscard]] float* logit_offsets() const noexcept;
+    void add_logit_offsets() noexcept;
     [[nodiscard]] const float* logits() const noexcept;
     [[nodiscard]] const float* outputs() const noexcept;
     /// Where a sample's first output or target is.

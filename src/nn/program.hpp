@@ -49,6 +49,7 @@ struct Step {
     bool transposes : 1 = false;       ///< Gradients are worth a transposed copy of the weights.
     bool keeps_output : 1 = false;     ///< For the backward pass.
     bool has_memo : 1 = false;         ///< Room of its own, such as for a max pool's winners.
+    bool skips_zeros : 1 = false;      ///< On the way back; see winners.hpp.
     /// Output rows that a convolution makes at a time, or groups that an LSTM takes at a time.
     std::uint16_t band = 0;
     Image input;
@@ -97,10 +98,10 @@ struct Program {
     /// Two buffers that steps write in turn: outputs when predicting, gradients when training.
     std::uint32_t alternating[2]{};
     std::uint32_t band = 0;        ///< Any one step's scratch, such as rows about to be pooled.
-    std::uint32_t transposed = 0;  ///< One layer's weights.
+    std::uint32_t transposed = 0;  ///< One layer's weights, and perhaps their gradient.
     std::uint32_t outputs = 0;
     std::uint32_t targets = 0;
-    std::uint32_t labels = 0;
+    std::uint32_t labels = 0;    ///< Followed by the logits' offsets, if classes are balanced.
     std::uint32_t gradient = 0;  ///< The other state arrays follow, `state_count` apart.
     std::uint32_t state_count = 0;
     std::uint32_t working_copy = 0;
@@ -127,16 +128,25 @@ inline bool has_working_copy(const Plan& plan) noexcept {
     return plan.trains && plan.kernels->lanes > 1;
 }
 
+inline bool is_stage(const Plan& plan) noexcept {
+    return plan.layers_before + plan.layers_after > 0;
+}
+
 /// The room that a source is offered for one sample: its features, and then its targets.
 inline std::size_t scratch_floats(const Plan& plan) noexcept {
-    const bool is_stage = plan.layers_before + plan.layers_after > 0;
-    return is_stage || (plan.rows_in_place && plan.micro_batch == 1) ? 0
-                                                                     : plan.inputs + plan.outputs;
+    return is_stage(plan) || (plan.rows_in_place && plan.micro_batch == 1)
+               ? 0
+               : plan.inputs + plan.outputs;
 }
 
 inline std::uint64_t whole_vectors(const Kernels& kernels, std::uint64_t floats) noexcept {
     const std::uint64_t spare = kernels.lanes - 1;
     return (floats + spare) & ~spare;
+}
+
+/// A stage never sees all the samples at once, so it cannot.
+inline bool balances_classes(const Plan& plan) noexcept {
+    return plan.settings.balances_classes && !is_stage(plan);
 }
 
 /// The number of optimiser moments for each parameter.

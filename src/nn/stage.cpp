@@ -16,7 +16,7 @@ std::uint32_t rows_of(const Plan& plan, std::span<const float> inputs) noexcept 
 Stage::Stage(const Plan& plan, std::span<float> parameters, MutableBytes arena,
              Executor* executor) noexcept
     : plan_(plan), parameters_(parameters), arena_(arena), executor_(executor) {
-    FEDLING_ASSERT(plan.layers_before + plan.layers_after > 0);
+    FEDLING_ASSERT(engine::is_stage(plan));
     FEDLING_ASSERT(parameters.size() == plan.parameters);
     engine::Network::prepare(plan, arena);
 }

@@ -33,6 +33,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     if (samples_ == nullptr && plan_.settings.proximal != 0) {
         network.anchor(network.working_parameters(parameters_.data()));
     }
+    if (engine::balances_classes(plan_)) network.count_classes(samples);
     samples_ = &samples;
     seed_ = seed;
     order_ = Permutation(samples.size(), seed);

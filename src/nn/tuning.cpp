@@ -1,6 +1,7 @@
 #include "nn/tuning.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace fedling::engine {
 namespace {
@@ -61,16 +62,48 @@ float cycles_across_samples(const Plan& plan, Step step) noexcept {
     return (step.propagates ? 3.0F : 2.0F) * pass + sums * weights * lane_sum_cycles;
 }
 
-float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
-    const float positions = static_cast<float>(plan.micro_batch) * positions_of(step);
+// These are all with lanes across outputs.
+
+float forward_cycles(const Plan& plan, const Step& step) noexcept {
     // With a single vector of outputs, each multiplication waits for a broadcast of its own.
     const float filter_vectors = std::max(vectors_for(plan, step.output.channels), 1.25F);
-    const float pass = positions * (static_cast<float>(step.taps()) + 2) * filter_vectors;
-    if (!step.learns) return pass;
-    if (!step.propagates) return 2 * pass;
-    const float tap_vectors = vectors_for(plan, step.taps() / step.window.height);
-    return 2 * pass + positions * static_cast<float>(step.output.channels + 2) *
-                          static_cast<float>(step.window.height) * tap_vectors;
+    return static_cast<float>(plan.micro_batch) * positions_of(step) *
+           (static_cast<float>(step.taps()) + 2) * filter_vectors;
+}
+
+float window_vectors(const Plan& plan, const Step& step) noexcept {
+    return static_cast<float>(step.window.height) *
+           vectors_for(plan, step.taps() / step.window.height);
+}
+
+float dense_backward_cycles(const Plan& plan, const Step& step) noexcept {
+    if (!step.propagates) return forward_cycles(plan, step);
+    return forward_cycles(plan, step) + static_cast<float>(plan.micro_batch) * positions_of(step) *
+                                            static_cast<float>(step.output.channels + 2) *
+                                            window_vectors(plan, step);
+}
+
+float sparse_backward_cycles(const Plan& plan, const Step& step) noexcept {
+    if (!step.pools()) return std::numeric_limits<float>::infinity();
+    constexpr float listing_cycles = 6;
+    constexpr float list_end_cycles = 15;  // A mispredicted branch.
+    const auto rows = static_cast<float>(step.window.height);
+    // Each vector is loaded for a single product, and twice if it lies across cache lines.
+    const float load_cycles = step.input.channels % plan.kernels->lanes == 0 ? 1.2F : 2;
+    const float term = std::max(load_cycles * window_vectors(plan, step), 4 * rows);
+    const float list = 3 * window_vectors(plan, step) + list_end_cycles * rows;
+    const auto winners = static_cast<float>(step.output.values());
+    float sample =
+        winners * (listing_cycles + term) + static_cast<float>(step.output.channels) * list;
+    if (step.propagates) sample += winners * term + positions_of(step) * list;
+    return static_cast<float>(plan.micro_batch) * sample +
+           2 * transposed_value_cycles * static_cast<float>(step.weight_count());
+}
+
+float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
+    if (!step.learns) return forward_cycles(plan, step);
+    return forward_cycles(plan, step) +
+           std::min(dense_backward_cycles(plan, step), sparse_backward_cycles(plan, step));
 }
 
 }  // namespace
@@ -103,6 +136,11 @@ std::uint16_t band_of(const Plan& plan, const Step& step) noexcept {
     const std::uint64_t band =
         step.kind == Step::Kind::lstm ? lstm_band(plan, step) : band_rows(plan, step);
     return static_cast<std::uint16_t>(std::min<std::uint64_t>(band, UINT16_MAX));
+}
+
+bool worth_skipping_zeros(const Plan& plan, const Step& step) noexcept {
+    return plan.kernels->lanes > 1 && step.layout == Layout::across_outputs &&
+           sparse_backward_cycles(plan, step) < dense_backward_cycles(plan, step);
 }
 
 bool worth_transposing(const Plan& plan, const Step& step) noexcept {

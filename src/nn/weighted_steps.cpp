@@ -5,6 +5,7 @@
 #include <array>
 
 #include "nn/pass.hpp"
+#include "nn/winners.hpp"
 
 namespace fedling::engine {
 namespace {
@@ -63,12 +64,9 @@ public:
         if (step_.propagates && !overwrites_in_gradient()) {
             std::fill_n(buffers.in_gradient, input_.floats(), 0.0F);
         }
+        if (step_.skips_zeros) return backward_skipping_zeros(buffers);
         for_each_band([&](const Band& band) {
-            float* gradient = buffers.out_gradient + band.out;
-            if (step_.activation != Activation::linear) {
-                kernels_.activate_backward(step_.activation, buffers.out + band.out, gradient,
-                                           band.floats);
-            }
+            float* gradient = unactivated_gradient(buffers, band);
             if (step_.pools()) {
                 kernels_.max_unpool(pooling(band), gradient, buffers.memo + band.out, pass_.band);
                 gradient = pass_.band;
@@ -81,15 +79,46 @@ public:
             if (!step_.learns) return;
             learn(buffers.in + band.in, taps_, band.positions, gradient,
                   buffers.parameter_gradient);
-            if (step_.biased) {
-                // A bias is the weight of an input that is always 1.
-                learn(ones.data(), {}, {.columns = band.positions.size()}, gradient,
-                      buffers.parameter_gradient + bias_offset());
-            }
+            learn_biases(gradient, band.positions.size(), buffers);
         });
     }
 
 private:
+    [[gnu::always_inline]] float* unactivated_gradient(const Backward& buffers,
+                                                       const Band& band) const noexcept {
+        float* const gradient = buffers.out_gradient + band.out;
+        if (step_.activation != Activation::linear) {
+            kernels_.activate_backward(step_.activation, buffers.out + band.out, gradient,
+                                       band.floats);
+        }
+        return gradient;
+    }
+
+    /// A bias is the weight of an input that is always 1.
+    [[gnu::always_inline]] void learn_biases(const float* gradient, std::size_t pixels,
+                                             const Backward& buffers) const noexcept {
+        if (!step_.biased) return;
+        learn(ones.data(), {}, {.columns = pixels}, gradient,
+              buffers.parameter_gradient + bias_offset());
+    }
+
+    [[gnu::noinline]] void backward_skipping_zeros(const Backward& buffers) const noexcept {
+        const std::size_t taps = taps_.size();
+        float* const transposed = pass_.transposed + whole_vectors(kernels_, step_.weight_count());
+        kernels_.transpose(buffers.parameter_gradient, step_.weight_step, transposed, taps, taps,
+                           filters_);
+        for_each_band([&](const Band& band) {
+            const float* const gradient = unactivated_gradient(buffers, band);
+            backward_through_winners(pass_, step_,
+                                     {band.positions, buffers.in + band.in, gradient,
+                                      buffers.memo + band.out, buffers.in_gradient + band.in},
+                                     transposed);
+            learn_biases(gradient, band.floats / filters_, buffers);
+        });
+        kernels_.transpose(transposed, taps, buffers.parameter_gradient, step_.weight_step,
+                           filters_, taps);
+    }
+
     /// A grid of the same shape as `grid` whose places follow each other.
     static Grid packed(const Grid& grid, std::size_t step) noexcept {
         return {grid.rows, grid.columns, grid.columns * step, step};

@@ -186,7 +186,7 @@ void LeaderRun::adopt_schema(std::uint32_t rounds_done) {
     const Model model(job_, schema_, parameters_);
     for (const Dataset& rows : {setup_.data.test, setup_.data.validation}) {
         if (rows.empty()) continue;
-        const DatasetSource samples(rows, schema_, job_.model.input, rules_.outputs);
+        const DatasetSource samples(rows, schema_, job_.model.architecture(), rules_.outputs);
     }
     if (!directory_ && !setup_.options.out.empty()) {
         directory_.emplace(setup_.options.out, RunDirectory::Existing::overwrite);

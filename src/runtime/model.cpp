@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <fedling/nn/predictor.hpp>
+#include <fedling/support/arena.hpp>
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
 
@@ -20,7 +21,7 @@ public:
     Inference(const ModelFile& model, std::uint32_t rows, Executor* executor)
         : plan_(plan_for(model, rows)),
           arena_(plan_.arena_bytes),
-          predictor_(plan_, model.parameters, arena_, executor) {}
+          predictor_(plan_, model.parameters, arena_.bytes(), executor) {}
 
     [[nodiscard]] Predictor& predictor() noexcept { return predictor_; }
 
@@ -40,7 +41,7 @@ private:
     }
 
     Plan plan_;
-    std::vector<std::byte> arena_;
+    Arena arena_;
     Predictor predictor_;
 };
 
@@ -127,7 +128,7 @@ Dataset Model::read(const DataFile& source, Purpose purpose,
 Predictions Model::predict(const Dataset& data, Executor* executor) const {
     if (data.empty()) return {.columns = outputs_};
     const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
-                                contents_.model.input, 0);
+                                contents_.model.architecture(), 0);
     Predictions result = Inference(contents_, data.size(), executor).outputs(samples);
     float* value = result.values.data();
     for (std::uint32_t row = 0; row < result.rows; ++row) {
@@ -155,7 +156,7 @@ std::vector<std::string> Model::classify(const Dataset& data, Executor* executor
 Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     if (data.empty()) throw InputError({.cause = "there are no rows to evaluate the model on"});
     const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
-                                contents_.model.input, outputs_);
+                                contents_.model.architecture(), outputs_);
     check_targets(data, contents_.loss);
     Inference inference(contents_, data.size(), executor);
     const auto score = [&](const SampleSource& rows) {

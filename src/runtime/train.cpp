@@ -11,6 +11,7 @@
 #include <fedling/runtime/early_stopper.hpp>
 #include <fedling/runtime/mistakes.hpp>
 #include <fedling/runtime/run_directory.hpp>
+#include <fedling/support/arena.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/thread_pool.hpp>
 
@@ -61,7 +62,7 @@ public:
           options_(options),
           plan_(plan_for(job)),
           schema_(start != nullptr ? start->schema() : schema_for(job, data_.train)),
-          samples_(data_.train, schema_, job.model.input, plan_.outputs),
+          samples_(data_.train, schema_, job.model.architecture(), plan_.outputs),
           parameters_(plan_.parameters),
           arena_(plan_.arena_bytes),
           pool_(options.threads) {
@@ -69,7 +70,8 @@ public:
         check_targets(data.train, job.training.loss);
         for (const Dataset& rows : {data_.test, data_.validation}) {
             if (rows.empty()) continue;
-            static_cast<void>(DatasetSource(rows, schema_, job.model.input, plan_.outputs));
+            static_cast<void>(
+                DatasetSource(rows, schema_, job.model.architecture(), plan_.outputs));
         }
     }
 
@@ -118,8 +120,9 @@ private:
     EpochReport train_epochs(const std::optional<RunDirectory>& directory) {
         const auto start = std::chrono::steady_clock::now();
         FeatureStore features(!schema_.classes.empty(), FeatureStore::usual_limit_bytes());
-        const Lesson lesson = features.shorten({plan_, parameters_, samples_}, arena_, &pool_);
-        Trainer trainer(lesson.plan, lesson.parameters, arena_, &pool_);
+        const Lesson lesson =
+            features.shorten({plan_, parameters_, samples_}, arena_.bytes(), &pool_);
+        Trainer trainer(lesson.plan, lesson.parameters, arena_.bytes(), &pool_);
         EpochReport best;
         std::vector<float> best_parameters;
         while (last_.epoch < job_.training.epochs && !stopper_.should_stop()) {
@@ -185,7 +188,7 @@ private:
     Schema schema_;
     DatasetSource samples_;
     std::vector<float> parameters_;
-    std::vector<std::byte> arena_;
+    Arena arena_;
     ThreadPool pool_;
     EarlyStopper stopper_{job_.training.early_stopping};
     EpochReport last_;

@@ -142,7 +142,7 @@ void WorkerDriver::plan() {
             "the job's codec needs {} more than this worker has; using float32",
             counted(model_bytes + codec_bytes + with_codec.fault().found - limit, "byte")));
     }
-    arena_.resize(*plan);
+    arena_ = Arena(*plan);
     spare_bytes_ = setup_.memory_bytes == 0
                        ? FeatureStore::usual_limit_bytes()
                        : limit - model_bytes - (codec_fits_ ? codec_bytes : 0) - *plan;
@@ -178,14 +178,15 @@ void WorkerDriver::describe_data() {
 void WorkerDriver::prepare_samples() {
     decoded_schema_ = decode_schema(protocol_.schema());
     const std::uint32_t outputs = split_plan_ ? split_plan_->outputs : plan_.outputs;
-    samples_.emplace(rows_->data.train, decoded_schema_, protocol_.job().input, outputs);
+    samples_.emplace(rows_->data.train, decoded_schema_, protocol_.architecture(), outputs);
     features_.emplace(rows_->data.train.has_labels(), spare_bytes_);
     std::string rows = counted(samples_->size(), "row");
     held_out_.reset();
     if (split_plan_) {
         rows += fmt::format(", to train the first {}", counted(protocol_.job().split.cut, "layer"));
     } else if (!rows_->data.test.empty()) {
-        held_out_.emplace(rows_->data.test, decoded_schema_, protocol_.job().input, plan_.outputs);
+        held_out_.emplace(rows_->data.test, decoded_schema_, protocol_.architecture(),
+                          plan_.outputs);
         rows += fmt::format(", and {} held out", held_out_->size());
     }
     log(fmt::format("joined as {} with {}", in_quotes(setup_.name), rows));

@@ -13,6 +13,7 @@
 #include <fedling/federation/worker_protocol.hpp>
 #include <fedling/runtime/event_loop.hpp>
 #include <fedling/runtime/worker.hpp>
+#include <fedling/support/arena.hpp>
 
 #include "runtime/background.hpp"
 #include "runtime/buffer.hpp"
@@ -85,7 +86,7 @@ private:
     Buffer codec_;
     bool codec_fits_ = false;
     Buffer parameters_;
-    Buffer arena_;
+    Arena arena_;
     Plan plan_;
     std::optional<SplitPlan> split_plan_;  // In place of that.
     SplitWorker split_;

@@ -18,9 +18,9 @@ void layer_fields(auto& layer, auto visit) noexcept {
 }
 
 void settings_fields(auto& settings, auto visit) noexcept {
-    visit(settings.loss, settings.optimizer, settings.learning_rate, settings.batch_size,
-          settings.momentum, settings.weight_decay, settings.beta1, settings.beta2,
-          settings.epsilon, settings.proximal);
+    visit(settings.loss, settings.optimizer, settings.balances_classes, settings.learning_rate,
+          settings.batch_size, settings.momentum, settings.weight_decay, settings.beta1,
+          settings.beta2, settings.epsilon, settings.proximal);
 }
 
 }  // namespace

@@ -55,6 +55,10 @@ std::optional<ModelFault> check(const TrainingSettings& settings,
         !is_positive(settings.epsilon)) {
         return ModelFault{Code::bad_adam_setting};
     }
+    if (settings.balances_classes && (settings.loss != Loss::cross_entropy ||
+                                      architecture.layers.back().type != LayerType::dense)) {
+        return ModelFault{Code::nothing_to_balance};
+    }
     const ModelSizes sizes = measure_first(architecture, architecture.layers.size());
     if (sizes.frozen_parameters == sizes.parameters) return ModelFault{Code::all_frozen};
     return check(settings.loss, architecture);

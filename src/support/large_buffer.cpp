@@ -8,7 +8,6 @@ namespace fedling {
 
 void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) noexcept {
 #ifdef MADV_HUGEPAGE
-    constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
     if (std::align(huge_page_bytes, huge_page_bytes, memory, bytes) != nullptr) {
         madvise(memory, bytes - bytes % huge_page_bytes, MADV_HUGEPAGE);
     }

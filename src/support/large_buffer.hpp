@@ -4,6 +4,8 @@
 
 namespace fedling {
 
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
 /// A hint to the system, which does nothing for less than a few megabytes.
 void prefer_huge_pages(void* memory, std::size_t bytes) noexcept;
 

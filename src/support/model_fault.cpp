@@ -32,7 +32,7 @@ Wording wording_of(ModelFault::Code code) {
             return {"{0}.rate", "must be at least 0 and below 1", "use a rate such as 0.25"};
         case Code::needs_flat_input:
             return {"{0}", "a dense layer takes one axis, but its input has {1}",
-                    "put a flatten or a global average pooling layer before it"};
+                    "put a flatten layer before it, or a global average pool"};
         case Code::needs_image_input:
             return {"{0}", "this layer takes 3 axes, but its input has {1}",
                     "set model.input to [height, width, channels], and put the layer before any "
@@ -88,6 +88,10 @@ Wording wording_of(ModelFault::Code code) {
         case Code::misplaced_frozen:
             return {"{0}.frozen", "a frozen layer cannot follow model.layers[{1}], which learns",
                     "freeze the layers before it too"};
+        case Code::nothing_to_balance:
+            return {"federation.balance_classes",
+                    "needs cross_entropy, and a dense softmax as the last layer",
+                    "leave it out, or give the last layer a unit for each class"};
         case Code::all_frozen:
             return {"model.layers", "has nothing to learn, since all its weights are frozen",
                     "unfreeze the last layer, or add one"};

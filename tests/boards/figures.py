@@ -17,12 +17,12 @@ SGD = ["--set", "training.optimizer=sgd", "--set", "training.batch_size=1"]
 
 
 def job_with_rows(
-    bench: Bench, name: str, features: int, classes: int
+    bench: Bench, job: Path, features: int, classes: int
 ) -> list[Argument]:
     """Dense random rows are the worst case, since the kernels skip zeros."""
     numbers = random.Random(0)
-    is_image = name.endswith("cnn")
-    path = bench.folder / f"{name}.csv"
+    is_image = job.stem.endswith("cnn")
+    path = bench.folder / f"{job.stem}.csv"
     with path.open("w") as rows:
         for row in range(ROWS):
             values = [
@@ -31,10 +31,8 @@ def job_with_rows(
             ]
             print(*values, row % classes, sep=",", file=rows)
     settings = [f"data.train.file={path}", f"data.target={features + 1}"]
-    return [
-        WORKLOADS / f"{name}.json",
-        *(part for key in settings for part in ("--set", key)),
-    ]
+    settings += ["data.ignore=[]", "data.test={}", "federation.partition=iid"]
+    return [job, *(part for key in settings for part in ("--set", key))]
 
 
 def agree(what: str, promised: int, found: int) -> None:
@@ -95,10 +93,18 @@ def ram(found: dict[str, int]) -> int:
 def main() -> int:
     require(M4, M0)
     with Bench(verbose=False) as bench:
-        mlp = job_with_rows(bench, "feature-mlp", features=75, classes=3)
-        cnn = job_with_rows(bench, "kmnist-cnn", features=784, classes=10)
+        mlp = job_with_rows(
+            bench, WORKLOADS / "feature-mlp.json", features=75, classes=3
+        )
+        cnn = job_with_rows(
+            bench, WORKLOADS / "kmnist-cnn.json", features=784, classes=10
+        )
+        motion = job_with_rows(
+            bench, ROOT / "examples/jobs/motion.json", features=384, classes=6
+        )
         mlp_alone = train(bench, M4, "mlp-in-place", mlp)
         cnn_alone = train(bench, M4, "cnn-alone", cnn)
+        motion_alone = train(bench, M4, "motion-alone", motion)
         m0_alone = train(bench, M0, "m0-in-place", mlp)
         adam_worker = work(bench, M4, "adam-worker", cnn)
         sgd_worker = work(bench, M4, "sgd-worker", [*cnn, *SGD])
@@ -115,6 +121,8 @@ def main() -> int:
             200_000,
         ),
         ("M4 kmnist-cnn (SGD, batch 1), RAM of the worker", ram(sgd_worker), 72_000),
+        (f"M4 motion (Adam, batch 8), {speed}", motion_alone[speed], 400_000),
+        ("M4 motion (Adam, batch 8), RAM for training", ram(motion_alone), 160_000),
         ("M4 flash of the worker", adam_worker["flash"], 128 * 1024),
         ("M4 stack of the worker", adam_worker["stack bytes"], 2_560),
         (f"M0 feature-mlp, {speed}", m0_alone[speed], 600_000),

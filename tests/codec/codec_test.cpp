@@ -55,6 +55,23 @@ TEST(Float16, ReadsEveryNumberAndRoundsTiesToEven) {
     EXPECT_EQ(half_of(std::numeric_limits<float>::quiet_NaN()), 0x7C00);
 }
 
+TEST(Delta, CarriesRunningStatisticsExactly) {
+    const std::array layers{embedding(5, 3), batch_norm(), lstm(2), batch_norm()};
+    const Architecture architecture{4, layers};
+    Random random(3);
+    const Floats from = draw(measure(architecture)->parameters, 1, random);
+    const Floats to = draw(from.size(), 1, random);
+    for (const CodecType codec : {CodecType::int8, CodecType::compact}) {
+        Floats found = from;
+        const auto bytes = whole_delta({.type = codec}, {architecture, from, to});
+        ASSERT_TRUE(add_delta(codec, architecture, found, bytes, 3));
+        for (std::size_t index = 0; index < to.size(); ++index) {
+            const bool is_statistic = (index >= 21 && index < 27) || index >= to.size() - 4;
+            EXPECT_EQ(found[index] == to[index], is_statistic) << index;
+        }
+    }
+}
+
 TEST(Delta, LosesOnlyItsResidualAtAnySplitAndRefusesAnyOtherLength) {
     for (std::uint64_t seed = 0; seed < 200; ++seed) {
         SCOPED_TRACE(seed);

@@ -150,6 +150,35 @@ TEST(Train, PredictsNumbersInTheirOwnUnits) {
                 HasSubstr("lower training.learning_rate"));
 }
 
+TEST(Train, LearnsTheOrderOfTokensAndRefusesUnknownOnes) {
+    Random random(1);
+    std::vector<float> tokens;
+    std::vector<std::int64_t> rises;
+    for (int row = 0; row < 200; ++row) {
+        const std::uint32_t first = random.below(4);
+        const std::uint32_t last = (first + 1 + random.below(3)) % 4;
+        tokens.insert(tokens.end(), {static_cast<float>(first), 4, static_cast<float>(last)});
+        rises.push_back(last > first ? 1 : 0);
+    }
+    const Job job{.model = {{3},
+                            {embedding(5, 4), conv1d(6, 1), batch_norm({.momentum = 0.9F}), lstm(8),
+                             dense(2, Activation::softmax)}},
+                  .training = {.optimizer = Optimizer::adam, .learning_rate = 0.02F, .epochs = 15}};
+    const Dataset rows = make_dataset(200, tokens, rises);
+    const test::TempDir folder;
+    train(job, {rows}).model.save(folder / "model.safetensors");
+    const Model model = Model::load(folder / "model.safetensors");
+    EXPECT_EQ(model.contents().model, job.model);
+    EXPECT_EQ(model.evaluate(rows).accuracy, 1);
+
+    for (const float token : {5.0F, -1.0F, 0.5F}) {
+        tokens[7] = token;
+        const Dataset bad = make_dataset(200, tokens, rises);
+        EXPECT_THAT(refusal([&] { train(job, {bad}); }), HasSubstr("whole numbers from 0 to 4"));
+        EXPECT_THAT(refusal([&] { static_cast<void>(model.predict(bad)); }), HasSubstr("row 3"));
+    }
+}
+
 TEST(Train, RefusesTargetsThatItsLossCannotLearn) {
     const Job job{.model = {.input = {1}, .layers = {dense(2, Activation::sigmoid)}},
                   .training = {.loss = Loss::binary_cross_entropy}};

@@ -15,21 +15,18 @@ namespace {
 using enum Activation;
 using reference::Values;
 
-Values reference_outputs(const Problem& problem, const Values& parameters, std::uint32_t row) {
-    return reference::predict(problem.architecture(), parameters,
-                              problem.source().read(row, {}).features);
-}
-
-double reference_loss(const Problem& problem, const Values& parameters) {
+double reference_loss(const Problem& problem, const Values& parameters, bool training = true) {
+    const auto outputs =
+        reference::predict(problem.architecture(), parameters, problem.features, training);
     double total = 0;
     for (std::uint32_t row = 0; row < problem.rows; ++row) {
-        total += reference::loss(problem.settings.loss, reference_outputs(problem, parameters, row),
+        total += reference::loss(problem.settings.loss, outputs[row],
                                  problem.source().read(row, {}).targets);
     }
     return total / problem.rows;
 }
 
-/// The first, the last and a few more of each layer's weights and of its biases.
+/// The first, the last and a few more of each learning layer's weights and of its biases.
 std::vector<std::uint32_t> parameters_to_check(const Problem& problem) {
     std::vector<std::uint32_t> indices;
     Random random(problem.rows);
@@ -38,11 +35,13 @@ std::vector<std::uint32_t> parameters_to_check(const Problem& problem) {
     for (const Layer& layer : problem.layers) {
         const LayerSizes sizes = *measure(layer, shape);
         for (const std::uint32_t count : {sizes.weights, sizes.biases}) {
-            if (count == 0) continue;
-            indices.insert(indices.end(), {first, first + count - 1});
-            for (int draw = 0; draw < 3; ++draw) indices.push_back(first + random.below(count));
+            if (count > 0 && !layer.frozen) {
+                indices.insert(indices.end(), {first, first + count - 1});
+                for (int draw = 0; draw < 3; ++draw) indices.push_back(first + random.below(count));
+            }
             first += count;
         }
+        first += sizes.statistics;
         shape = sizes.output;
     }
     return indices;
@@ -80,11 +79,11 @@ void expect_close(const std::vector<Number>& found, const Values& wanted, const 
 void expect_matches_reference(const Problem& problem) {
     const Values parameters(problem.parameters.begin(), problem.parameters.end());
     Values outputs;
-    for (std::uint32_t row = 0; row < problem.rows; ++row) {
-        const Values sample = reference_outputs(problem, parameters, row);
+    for (const Values& sample :
+         reference::predict(problem.architecture(), parameters, problem.features, false)) {
         outputs.insert(outputs.end(), sample.begin(), sample.end());
     }
-    const double loss = reference_loss(problem, parameters);
+    const double loss = reference_loss(problem, parameters, false);
     // Finite differences vouch for a sample of the scalar gradient, and it for all of the others.
     const Values scalar_gradient = gradient_of(problem, &scalar_kernels());
     Values gradient = scalar_gradient;
@@ -141,6 +140,13 @@ std::vector<Case> cases() {
          {4, 5, 2},
          {conv2d(33, 3, relu, {.padding = same}), conv2d(48, {1, 3}, relu, {.padding = same}),
           max_pool2d(2), conv2d(70, 1, tanh), flatten(), dense(2)}},
+        {"pooled_wide_convolutions",
+         {7, 9, 16},
+         {conv2d(32, {1, 4}, relu, {.padding = same}), max_pool2d({1, 2}),
+          conv2d(40, {2, 3}, relu, {.padding = same}), max_pool2d({3, 2}), flatten(), dense(2)}},
+        {"pooled_odd_channels",
+         {20, 3},
+         {conv1d(45, 1, tanh), conv1d(37, 5, tanh, {.stride = 2}), max_pool1d(4)}},
         {"several_bands",
          {30, 41, 1},
          {conv2d(3, 1, tanh), conv2d(9, 2, relu), max_pool2d(2), average_pool2d(7), flatten(),
@@ -153,6 +159,44 @@ std::vector<Case> cases() {
         {"halving_pools",
          {8, 4, 2},
          {conv2d(19, 1, tanh), average_pool2d(2), max_pool2d(2), flatten(), dense(3)}},
+        {"sentiment",
+         {12},
+         {embedding(9, 8), conv1d(32, 3, relu), batch_norm(), max_pool1d(), lstm(16),
+          dense(5, relu), dense(1, sigmoid)},
+         Loss::binary_cross_entropy},
+        {"wide_embedding", {3}, {embedding(4, 37), global_average_pool1d(), dense(2)}},
+        {"one_dimensional",
+         {23, 3},
+         {conv1d(5, 4, tanh, {.stride = 2, .padding = same}), max_pool1d(2), conv1d(18, 2, relu),
+          average_pool1d(3, {.stride = 1, .padding = same}), max_pool1d(2, {.stride = 1}),
+          global_average_pool1d()}},
+        {"narrow_lstms",
+         {5, 2},
+         {lstm(3, {.return_sequences = true}), lstm(2, {.return_sequences = true, .bias = false})}},
+        {"wide_lstms",
+         {3, 19},
+         {lstm(20, {.return_sequences = true}), lstm(33), activation_layer(softmax)},
+         Loss::cross_entropy},
+        {"single_step_lstm", {1, 4}, {conv1d(3, 1), lstm(7)}},
+        {"image_batch_norm",
+         {6, 5, 2},
+         {batch_norm(), conv2d(3, 2, linear, {.bias = false}), batch_norm({.epsilon = 0.1F}),
+          activation_layer(tanh), conv2d(21, 2, tanh), batch_norm(), global_average_pool2d()}},
+        {"flat_batch_norm",
+         {5},
+         {dense(19, tanh), batch_norm({.epsilon = 0.1F}), activation_layer(sigmoid)},
+         Loss::binary_cross_entropy},
+        {"separate_activations",
+         {6, 6, 1},
+         {activation_layer(tanh), conv2d(4, 3), activation_layer(relu), max_pool2d(2),
+          activation_layer(sigmoid), flatten(), activation_layer(softmax), activation_layer(linear),
+          dense(3, tanh), activation_layer(softmax)},
+         Loss::cross_entropy},
+        {"frozen_start",
+         {9, 2},
+         {frozen(conv1d(6, 2, relu)), max_pool1d(), dropout(0.5F), frozen(batch_norm()),
+          frozen(lstm(5, {.return_sequences = true})), frozen(flatten()), dense(7, tanh),
+          dense(2)}},
     };
 }
 
@@ -167,6 +211,13 @@ TEST_P(Gradients, MatchFiniteDifferences) {
 
 INSTANTIATE_TEST_SUITE_P(Layers, Gradients, testing::Range(std::size_t{0}, cases().size()),
                          [](const auto& test) { return cases()[test.param].name; });
+
+TEST(Lstm, MatchesFiniteDifferencesOverSeveralBands) {
+    for (const std::uint32_t units : {2, 16}) {
+        expect_matches_reference(
+            {{2, 3}, {conv1d(2, 1), lstm(units)}, Loss::mean_squared_error, 101});
+    }
+}
 
 Layer random_image_layer(Random& random) {
     const auto extent = [&](std::uint32_t most) {

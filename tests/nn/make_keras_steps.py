@@ -1,8 +1,9 @@
-"""Writes keras_steps.txt: the weights that Keras reaches in three steps.
+"""Writes keras_steps.txt: the weights that Keras reaches in three steps, and an output.
 
-keras_test.cpp builds the same models, weights and samples. Needs Keras 3:
+keras_test.cpp builds the same models, weights and samples. Needs Keras 3 on JAX. (On
+TensorFlow, Adam squares an embedding's gradient before it adds up a word's occurrences.)
 
-    python tests/nn/make_keras_steps.py > tests/nn/keras_steps.txt
+    KERAS_BACKEND=jax python tests/nn/make_keras_steps.py > tests/nn/keras_steps.txt
 """
 
 import keras
@@ -47,6 +48,32 @@ def regression():
     ]
 
 
+def text():
+    return "binary_crossentropy", [
+        keras.Input((9,)),
+        layers.Embedding(7, 3),
+        layers.Conv1D(4, 2, padding="same", activation="tanh"),
+        layers.BatchNormalization(momentum=0.6),
+        layers.MaxPooling1D(2),
+        layers.LSTM(3, return_sequences=True),
+        layers.LSTM(2),
+        layers.Dense(2, "sigmoid"),
+    ]
+
+
+def motion():
+    return "categorical_crossentropy", [
+        keras.Input((11, 2)),
+        layers.Conv1D(3, 4, strides=2, padding="same", use_bias=False),
+        layers.BatchNormalization(),
+        layers.Activation("tanh"),
+        layers.AveragePooling1D(3, strides=2, padding="same"),
+        layers.GlobalAveragePooling1D(),
+        layers.Dense(3),
+        layers.Activation("softmax"),
+    ]
+
+
 OPTIMIZERS = {
     "sgd": lambda: optimizers.SGD(0.1),
     "momentum": lambda: optimizers.SGD(0.1, momentum=0.9, weight_decay=0.05),
@@ -61,19 +88,29 @@ def trained_weights(build, make_optimizer, batch):
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     parts = np.split(wave((ends[-1],), 0.7, 0.5), ends[:-1])
     model.set_weights([p.reshape(s) for p, s in zip(parts, shapes, strict=True)])
+    for variable in model.weights:
+        if variable.name == "moving_variance":
+            variable.assign_add(np.ones(variable.shape))
     model.compile(make_optimizer(), loss)
 
     features = wave((batch, *model.input_shape[1:]), 1.3, 1.0)
+    if isinstance(stack[1], layers.Embedding):
+        features = np.floor(3.4 * (features + 1))
     outputs = model.output_shape[1]
     targets = np.eye(outputs, dtype=np.float32)[np.arange(batch) % outputs]
     for _ in range(STEPS):
         model.train_on_batch(features, targets)
-    return np.concatenate([weights.ravel() for weights in model.get_weights()])
+    first_output = keras.ops.convert_to_numpy(model(features[:1]))
+    return np.concatenate(
+        [part.ravel() for part in [*model.get_weights(), first_output]]
+    )
 
 
 def main():
-    print(f"# Keras {keras.__version__}. Model, optimiser, batch size, weights.")
-    for turn, build in enumerate([cnn, binary, regression]):
+    print(
+        f"# Keras {keras.__version__}. Model, optimiser, batch size, weights, first output."
+    )
+    for turn, build in enumerate([cnn, binary, regression, text, motion]):
         for index, (name, make_optimizer) in enumerate(OPTIMIZERS.items()):
             batch = (1, 7, 33)[(turn + index) % 3]
             weights = trained_weights(build, make_optimizer, batch)

@@ -30,7 +30,10 @@ Problem::Problem(Shape input_shape, std::vector<Layer> model_layers, Loss loss,
     for (float& parameter : parameters)
         parameter += 0.1F * (random.uniform() - 0.4F);  // Biases too.
     features.resize(std::size_t{rows} * input.values());
-    for (float& feature : features) feature = 2 * random.uniform() - 1;
+    const std::uint32_t words = layers.front().vocabulary;
+    for (float& feature : features) {
+        feature = words > 0 ? static_cast<float>(random.below(words)) : 2 * random.uniform() - 1;
+    }
     targets.resize(std::size_t{rows} * sizes.output.values());
     for (float& target : targets) target = random.uniform();
 }

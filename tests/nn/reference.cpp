@@ -24,14 +24,81 @@ void activate(Activation activation, Values& values) {
     for (double& value : values) value /= total;
 }
 
-Values dense(const Layer& layer, const Values& input, const double* weights) {
-    Values output(layer.units);
-    for (std::size_t unit = 0; unit < layer.units; ++unit) {
+Values dense(std::size_t units, const Values& input, const double* weights) {
+    Values output(units);
+    for (std::size_t unit = 0; unit < units; ++unit) {
         for (std::size_t index = 0; index < input.size(); ++index) {
-            output[unit] += input[index] * weights[index * layer.units + unit];
+            output[unit] += input[index] * weights[index * units + unit];
         }
     }
     return output;
+}
+
+void add_biases(const double* biases, std::size_t count, Values& values) {
+    for (std::size_t index = 0; count > 0 && index < values.size(); ++index) {
+        values[index] += biases[index % count];
+    }
+}
+
+Values embed(const Layer& layer, const Values& indices, const double* table) {
+    Values output;
+    for (const double index : indices) {
+        const double* const row = table + static_cast<std::size_t>(index) * layer.units;
+        output.insert(output.end(), row, row + layer.units);
+    }
+    return output;
+}
+
+Values recur(const Layer& layer, std::size_t channels, const Values& input, const double* weights) {
+    const auto sigmoid = [](double value) { return 1 / (1 + std::exp(-value)); };
+    const std::size_t units = layer.units;
+    Values hidden(units);
+    Values cells(units);
+    Values sequence;
+    for (const double* step = input.data(); step != input.data() + input.size(); step += channels) {
+        Values joined(step, step + channels);
+        joined.insert(joined.end(), hidden.begin(), hidden.end());
+        Values gates = dense(4 * units, joined, weights);
+        if (layer.bias) add_biases(weights + joined.size() * gates.size(), gates.size(), gates);
+        for (std::size_t unit = 0; unit < units; ++unit) {
+            cells[unit] = sigmoid(gates[units + unit]) * cells[unit] +
+                          sigmoid(gates[unit]) * std::tanh(gates[2 * units + unit]);
+            hidden[unit] = sigmoid(gates[3 * units + unit]) * std::tanh(cells[unit]);
+        }
+        sequence.insert(sequence.end(), hidden.begin(), hidden.end());
+    }
+    return layer.return_sequences ? sequence : hidden;
+}
+
+Values channel_means(const Values& values, std::size_t channels) {
+    Values means(channels);
+    const double share = static_cast<double>(channels) / static_cast<double>(values.size());
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        means[index % channels] += share * values[index];
+    }
+    return means;
+}
+
+void normalize(const Layer& layer, std::size_t channels, const double* parameters, bool training,
+               std::vector<Values>& batch) {
+    Values means(parameters + 2 * channels, parameters + 3 * channels);
+    Values variances(parameters + 3 * channels, parameters + 4 * channels);
+    if (training && !layer.frozen) {
+        Values all;
+        for (const Values& sample : batch) all.insert(all.end(), sample.begin(), sample.end());
+        means = channel_means(all, channels);
+        for (std::size_t index = 0; index < all.size(); ++index) {
+            all[index] = std::pow(all[index] - means[index % channels], 2);
+        }
+        variances = channel_means(all, channels);
+    }
+    for (Values& sample : batch) {
+        for (std::size_t index = 0; index < sample.size(); ++index) {
+            const std::size_t channel = index % channels;
+            sample[index] = (sample[index] - means[channel]) * parameters[channel] /
+                            std::sqrt(variances[channel] + layer.epsilon);
+        }
+    }
 }
 
 /// A pixel of the input under a window, and its number within the window.
@@ -79,7 +146,7 @@ double pool(const Layer& layer, const std::vector<Tap>& taps, const double* chan
         sum += channel[tap.pixel * channels];
         most = std::max(most, channel[tap.pixel * channels]);
     }
-    return layer.type == LayerType::max_pool2d ? most : sum / static_cast<double>(taps.size());
+    return is_max_pool(layer.type) ? most : sum / static_cast<double>(taps.size());
 }
 
 Values slide(const Layer& layer, Shape shape, Shape output_shape, const Values& input,
@@ -90,7 +157,7 @@ Values slide(const Layer& layer, Shape shape, Shape output_shape, const Values& 
     for (std::size_t position = 0; position < output_shape.values() / depth; ++position) {
         const std::vector<Tap> taps = taps_inside(layer, shape, output_shape, position);
         for (std::size_t channel = 0; channel < depth; ++channel) {
-            output.push_back(layer.type == LayerType::conv2d
+            output.push_back(is_convolution(layer.type)
                                  ? convolve(layer, taps, input, channels, weights + channel)
                                  : pool(layer, taps, &input[channel], channels));
         }
@@ -98,28 +165,52 @@ Values slide(const Layer& layer, Shape shape, Shape output_shape, const Values& 
     return output;
 }
 
+Shape as_image(Shape shape) {
+    return shape.rank == 3 ? shape : Shape{1, shape.sizes[0], shape.sizes[1]};
+}
+
+/// Without the biases, except for an LSTM's.
+Values transform(const Layer& layer, Shape input, Shape output, const Values& values,
+                 const double* weights) {
+    if (is_convolution(layer.type) || is_pool(layer.type)) {
+        return slide(layer, as_image(input), as_image(output), values, weights);
+    }
+    switch (layer.type) {
+        case LayerType::dense: return dense(layer.units, values, weights);
+        case LayerType::embedding: return embed(layer, values, weights);
+        case LayerType::lstm: return recur(layer, input.sizes[1], values, weights);
+        case LayerType::global_average_pool1d:
+        case LayerType::global_average_pool2d: return channel_means(values, output.values());
+        default: return values;
+    }
+}
+
 }  // namespace
 
-Values predict(const Architecture& architecture, const Values& parameters,
-               std::span<const float> features) {
-    Values values(features.begin(), features.end());
+std::vector<Values> predict(const Architecture& architecture, const Values& parameters,
+                            std::span<const float> features, bool training) {
     Shape shape = architecture.input;
+    std::vector<Values> batch;
+    for (; !features.empty(); features = features.subspan(shape.values())) {
+        batch.emplace_back(features.begin(), features.begin() + shape.values());
+    }
     const double* weights = parameters.data();
     for (const Layer& layer : architecture.layers) {
         const LayerSizes sizes = *measure(layer, shape);
-        if (layer.type == LayerType::dense) {
-            values = dense(layer, values, weights);
-        } else if (layer.type != LayerType::flatten && layer.type != LayerType::dropout) {
-            values = slide(layer, shape, sizes.output, values, weights);
+        if (layer.type == LayerType::batch_norm) {
+            normalize(layer, sizes.weights, weights, training, batch);
         }
-        for (std::size_t index = 0; sizes.biases > 0 && index < values.size(); ++index) {
-            values[index] += weights[sizes.weights + index % sizes.biases];
+        for (Values& values : batch) {
+            values = transform(layer, shape, sizes.output, values, weights);
+            if (layer.type != LayerType::lstm) {
+                add_biases(weights + sizes.weights, sizes.biases, values);
+            }
+            activate(layer.activation, values);
         }
-        activate(layer.activation, values);
-        weights += sizes.weights + sizes.biases;
+        weights += sizes.parameters();
         shape = sizes.output;
     }
-    return values;
+    return batch;
 }
 
 double loss(Loss kind, const Values& outputs, std::span<const float> targets) {

@@ -10,9 +10,10 @@ namespace fedling::reference {
 
 using Values = std::vector<double>;
 
-/// One sample's outputs. Dropout does nothing, as at inference.
-Values predict(const Architecture& architecture, const Values& parameters,
-               std::span<const float> features);
+/// Each sample's outputs. Dropout does nothing. While `training`, a batch norm that is not frozen
+/// uses the statistics of these samples.
+std::vector<Values> predict(const Architecture& architecture, const Values& parameters,
+                            std::span<const float> features, bool training);
 
 double loss(Loss kind, const Values& outputs, std::span<const float> targets);
 

@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 
 #include <fedling/nn/initialize.hpp>
+#include <fedling/nn/stage.hpp>
 
 #include "nn/problem.hpp"
 
@@ -188,6 +189,142 @@ TEST(Initializers, HaveTheSpreadsOfKeras) {
         const double largest = *std::max_element(values.begin(), values.end());
         EXPECT_NEAR(variance / expected.variance, 1, 0.03);
         EXPECT_NEAR(largest / std::sqrt(expected.variance), expected.bound_in_deviations, 0.01);
+    }
+}
+
+std::vector<Layer> layers_of_every_kind() {
+    return {embedding(11, 4),   dropout(0.1F),
+            conv1d(5, 2, relu), batch_norm(),
+            max_pool1d(),       lstm(6, {.return_sequences = true}),
+            flatten(),          dropout(0.3F),
+            dense(9),           activation_layer(tanh),
+            dense(3, softmax)};
+}
+
+/// One epoch, in a stage between each two neighbouring cuts.
+std::vector<float> train_in_stages(const Problem& problem, const std::vector<std::size_t>& cuts) {
+    std::vector<float> parameters = problem.parameters;
+    std::vector<std::vector<std::byte>> arenas;
+    std::vector<Stage> stages;
+    for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
+        const Plan plan =
+            *plan_stage(problem.architecture(), cuts[index], cuts[index + 1], problem.settings);
+        const std::size_t first = measure_first(problem.architecture(), cuts[index]).parameters;
+        stages.emplace_back(plan, std::span(parameters).subspan(first, plan.parameters),
+                            arenas.emplace_back(poisoned_arena(plan)));
+        stages.back().begin_epoch(0);
+    }
+    const Permutation order(problem.rows, 0);
+    for (std::uint32_t done = 0; done < problem.rows;) {
+        const std::uint32_t rows = std::min(problem.settings.batch_size, problem.rows - done);
+        std::vector<std::vector<float>> inputs(stages.size());
+        std::vector<float> targets;
+        for (const std::uint32_t end = done + rows; done < end; ++done) {
+            const Sample sample = problem.source().read(order[done], {});
+            inputs[0].insert(inputs[0].end(), sample.features.begin(), sample.features.end());
+            targets.insert(targets.end(), sample.targets.begin(), sample.targets.end());
+        }
+        for (std::size_t index = 0; index + 1 < stages.size(); ++index) {
+            inputs[index + 1].resize(std::size_t{rows} * stages[index].plan().outputs);
+            stages[index].forward(inputs[index], inputs[index + 1]);
+        }
+        auto gradients = inputs;
+        gradients[0].clear();
+        EXPECT_TRUE(stages.back().learn(inputs.back(), {.values = targets}, gradients.back()));
+        for (std::size_t index = stages.size() - 1; index-- > 0;) {
+            stages[index].backward(gradients[index + 1], gradients[index]);
+        }
+    }
+    for (Stage& stage : stages) EXPECT_TRUE(stage.write_parameters());
+    return parameters;
+}
+
+TEST(Stage, AnyCutsGiveWhatATrainerDoes) {
+    for (const std::size_t frozen_count : {0, 4}) {
+        for (const float momentum : {0.0F, 0.9F}) {
+            Problem problem({9}, layers_of_every_kind(), Loss::cross_entropy, 50);
+            for (Layer& layer : std::span(problem.layers).first(frozen_count)) layer.frozen = true;
+            problem.settings.batch_size = 20;
+            problem.settings.learning_rate = 0.2F;
+            problem.settings.momentum = momentum;
+            const auto whole = Pointwise(FloatNear(1e-5F), problem.train().parameters);
+            std::vector<std::size_t> everywhere(problem.layers.size() + 1);
+            std::iota(everywhere.begin(), everywhere.end(), 0);
+            EXPECT_THAT(train_in_stages(problem, everywhere), whole);
+            for (std::size_t cut = 1; cut < problem.layers.size(); ++cut) {
+                EXPECT_THAT(train_in_stages(problem, {0, cut, problem.layers.size()}), whole)
+                    << cut;
+            }
+        }
+    }
+}
+
+TEST(FrozenLayers, KeepTheirWeightsAndNeedLessMemory) {
+    Problem problem({9}, layers_of_every_kind(), Loss::cross_entropy, 8);
+    problem.settings.optimizer = Optimizer::adam;
+    problem.settings.weight_decay = 0.1F;
+    const std::size_t arena_bytes =
+        plan_training(problem.architecture(), problem.settings)->arena_bytes;
+    problem.layers[5].frozen = true;
+    EXPECT_EQ(measure(problem.architecture()).fault().code, ModelFault::Code::misplaced_frozen);
+    for (Layer& layer : std::span(problem.layers).first(5)) layer.frozen = true;
+    const std::vector<float> trained = problem.train().parameters;
+    EXPECT_EQ(std::ranges::mismatch(trained, problem.parameters).in1 - trained.begin(),
+              measure(problem.architecture())->frozen_parameters);
+    EXPECT_LT(plan_training(problem.architecture(), problem.settings)->arena_bytes, arena_bytes);
+}
+
+TEST(BatchNorm, IsRefusedABudgetThatWouldSplitItsBatch) {
+    const Problem problem({9}, layers_of_every_kind(), Loss::cross_entropy, 300);
+    const Plan plan = *plan_training(problem.architecture(), problem.settings);
+    EXPECT_EQ(plan.micro_batch, 300);
+    const auto tight = plan_training(problem.architecture(), problem.settings,
+                                     {.budget_bytes = plan.arena_bytes - 1});
+    EXPECT_EQ(tight.fault().found, plan.arena_bytes);
+}
+
+TEST(Embedding, PlainSgdKeepsNoGradientOfTheTable) {
+    const Problem problem({2}, {embedding(50'000, 2), flatten(), dense(1)},
+                          Loss::mean_squared_error, 400);
+    const PlanOptions board{.kernels = &scalar_kernels()};
+    EXPECT_LT(plan_training(problem.architecture(), problem.settings, board)->arena_bytes, 50'000);
+}
+
+TEST(Embedding, GivesZerosForAnIndexThatNamesNoRow) {
+    Problem problem({5}, {embedding(3, 1)}, Loss::mean_squared_error, 1);
+    problem.features = {-1, 3, 0.5F, NAN, 2};
+    EXPECT_THAT(problem.predict(), testing::ElementsAre(0, 0, 0, 0, problem.parameters[2]));
+}
+
+TEST(Lstm, StartsWithOrthonormalRecurrentRowsAndOpenForgetGates) {
+    const std::array layers{lstm(5)};
+    std::vector<float> parameters((2 + 5 + 1) * 20);
+    initialize_parameters({{3, 2}, layers}, 1, parameters);
+    for (std::size_t pair = 0; pair < 25; ++pair) {
+        const float* const row = &parameters[(2 + pair / 5) * 20];
+        EXPECT_NEAR(std::inner_product(row, row + 20, &parameters[(2 + pair % 5) * 20], 0.0),
+                    pair / 5 == pair % 5 ? 1 : 0, 1e-6);
+    }
+    for (std::size_t gate = 0; gate < 20; ++gate) EXPECT_EQ(parameters[140 + gate], gate / 5 == 1);
+}
+
+TEST(BalancedClasses, AModelLearnsNothingFromHowCommonAClassIs) {
+    Problem problem({1}, {dense(3, softmax)}, Loss::cross_entropy, 40);
+    std::ranges::fill(problem.features, 0.0F);
+    for (std::size_t index = 0; index < problem.targets.size(); ++index) {
+        const std::size_t row = index / 3;
+        problem.targets[index] = index % 3 == (row < 28 ? 0U : row < 36 ? 1U : 2U) ? 1 : 0;
+    }
+    problem.settings.learning_rate = 1;
+    const auto first_outputs = [](Problem given, const Kernels* kernels) {
+        given.parameters = given.train({.kernels = kernels}, 100).parameters;
+        return given.predict()[0];
+    };
+    for (const Kernels* kernels : all_kernels()) {
+        problem.settings.balances_classes = false;
+        EXPECT_NEAR(first_outputs(problem, kernels), 0.7, 0.01);
+        problem.settings.balances_classes = true;
+        EXPECT_NEAR(first_outputs(problem, kernels), 1.0 / 3, 0.03);
     }
 }
 

@@ -102,6 +102,9 @@ public:
     /// For a model with this input and this many outputs; 0 outputs leaves out the targets. Throws
     /// InputError if a column is absent, a shape differs or a label is not one of the classes.
     DatasetSource(Dataset data, const Schema& schema, Shape input, std::uint32_t outputs);
+    /// Also throws if the model starts with an embedding, and an input names none of its rows.
+    DatasetSource(Dataset data, const Schema& schema, const Architecture& model,
+                  std::uint32_t outputs);
 
     [[nodiscard]] std::uint32_t size() const noexcept override { return data_.size(); }
     [[nodiscard]] Sample read(std::uint32_t row, std::span<float> scratch) const noexcept override;

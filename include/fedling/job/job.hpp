@@ -117,6 +117,7 @@ struct JobFederation {
     double abandon_after = FederationSettings{}.abandon_after / 1e3;
     Partition partition;
     double held_out = 0;  ///< The share of its rows that each worker keeps for scoring the model.
+    bool balance_classes = false;  ///< As in `TrainingSettings`.
     // Each of these is for some strategies, and is ignored by the others.
     float proximal = 0.01F;
     std::optional<float> server_learning_rate;  ///< 1 for `fedavgm`, 0.01 for `fedadam`.

@@ -68,6 +68,7 @@ struct ModelFault {
         bad_batch_norm,        ///< A momentum outside [0, 1], or an epsilon that is not positive.
         misplaced_frozen,      ///< A frozen layer follows one that learns, the layer `found`.
         all_frozen,            ///< Training, and no layer can learn.
+        nothing_to_balance,    ///< Balancing classes without a dense softmax and cross-entropy.
     };
 
     Code code{};

@@ -12,7 +12,7 @@ namespace fedling {
 
 inline constexpr std::size_t shape_bytes = 13;
 inline constexpr std::size_t layer_bytes = 31;
-inline constexpr std::size_t training_settings_bytes = 34;
+inline constexpr std::size_t training_settings_bytes = 35;
 
 void encode(ByteWriter& writer, const Shape& shape) noexcept;
 void encode(ByteWriter& writer, const Layer& layer) noexcept;

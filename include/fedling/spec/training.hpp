@@ -14,6 +14,9 @@ enum class Optimizer : std::uint8_t { sgd, adam };
 struct TrainingSettings {
     Loss loss = Loss::cross_entropy;
     Optimizer optimizer = Optimizer::sgd;
+    /// While training, adds to each class's logit the log of that class's share of the samples. The
+    /// weights then learn what tells the classes apart, and not which are common here.
+    bool balances_classes = false;
     float learning_rate = 0.01F;
     std::uint32_t batch_size = 32;
     float momentum = 0;  ///< SGD only.
