@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/nn/frozen.hpp>
 #include <fedling/support/error.hpp>
 
 #include "support/large_buffer.hpp"
@@ -81,7 +82,7 @@ JobStrategy::JobStrategy(const Job& job) {
         case fedavgm:
         case fedadam:
             chosen_ = &optimizer_.emplace(*average_, optimizer_of(federation), floats_,
-                                          job.model.architecture());
+                                          trainable_part(job.model.architecture()));
             break;
         case median:
             chosen_ = &trimmed_mean_.emplace(TrimmedMean::median, parameters, floats_);
