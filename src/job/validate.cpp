@@ -158,6 +158,9 @@ public:
                     federation.strategy == StrategyType::replace,
                 "federation.strategy", "combines updates, and split learning takes turns",
                 "leave out the strategy, or federation.split.cut");
+        require(!federation.balance_classes, "federation.balance_classes",
+                "works on the last layer, which split learning keeps on the leader",
+                "leave it out, or federation.split.cut");
         require(federation.held_out == 0, "federation.held_out",
                 "needs the whole model on each worker, and split learning keeps part of it back",
                 "leave it out, and give the leader a data.test");
