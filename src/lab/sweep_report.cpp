@@ -56,6 +56,22 @@ Series curve_of(const SweepSetting& setting, std::string name) {
     return series;
 }
 
+/// The first few steps are far worse than the rest, whose differences they would dwarf.
+void leave_out_the_start(Chart& chart, bool classifies) {
+    std::vector<double> scores;
+    for (const Series& series : chart.series) {
+        if (series.y.size() < 20) return;
+        scores.insert(scores.end(), series.y.begin() + std::ssize(series.y) / 20, series.y.end());
+    }
+    const auto [least, most] = std::ranges::minmax(scores);
+    if (least == most) return;
+    if (classifies) {
+        chart.lowest_y = std::max(0.0, least - (most - least) / 4);
+    } else {
+        chart.highest_y = most + (most - least) / 4;
+    }
+}
+
 /// The best setting, and those that differ from it only along `axis`.
 Chart chart_along(const std::vector<SweepAxis>& axes, std::size_t axis, const SweepResult& result) {
     const Quantity score = score_of(result, "Validation");
@@ -71,6 +87,7 @@ Chart chart_along(const std::vector<SweepAxis>& axes, std::size_t axis, const Sw
         chart.series.push_back(curve_of(setting, values[axis]));
         if (chart.series.size() == most_curves) break;
     }
+    leave_out_the_start(chart, result.classifies);
     return chart;
 }
 

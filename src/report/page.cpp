@@ -145,9 +145,12 @@ Page& Page::add(const Chart& chart) {
     std::vector<Record> series;
     series.reserve(chart.series.size());
     for (const Series& one : chart.series) series.push_back(record_of(one, series.size()));
+    Record y = record_of(chart.y).add("log", chart.log_y);
+    if (chart.lowest_y) y.add("low", *chart.lowest_y);
+    if (chart.highest_y) y.add("high", *chart.highest_y);
     parts_.push_back(card("chart", chart)
                          .add("x", record_of(chart.x).add("log", chart.log_x))
-                         .add("y", record_of(chart.y).add("log", chart.log_y))
+                         .add("y", y)
                          .add("series", series));
     return *this;
 }

@@ -49,6 +49,14 @@ void add_series(Chart& chart, const Curve& curve, Series series) {
     series.x = curve.steps;
     series.y = curve.values;
     chart.series.push_back(std::move(series));
+    // A loss that falls far would lie flat on the axis.
+    double least = curve.values.front();
+    double most = least;
+    for (const Series& one : chart.series) {
+        least = std::min(least, std::ranges::min(one.y));
+        most = std::max(most, std::ranges::max(one.y));
+    }
+    chart.log_y = chart.y.unit == Unit::number && least > 0 && most > 50 * least;
 }
 
 std::vector<Figure> size_figures(const RunHistory& history) {

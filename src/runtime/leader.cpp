@@ -169,6 +169,7 @@ void Leader::State::serve_own_worker() {
     }
     if (!own_connection_) return;
     exchange(protocol(), *own_connection_, worker);
+    run_.ledger().add_traffic(worker.name(), "this process", {});
     if (worker.wants_close() || protocol().wants_close(*own_connection_)) {
         worker.disconnect();
         protocol().disconnect(*std::exchange(own_connection_, std::nullopt));

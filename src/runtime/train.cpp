@@ -97,6 +97,7 @@ public:
         if (kept.validation) summary.add(kept.validation->record("validation_"));
         summary.add("epochs", last_.epoch);
         if (result.best_epoch) summary.add("best_epoch", kept.epoch);
+        if (kept.train_accuracy) summary.add("train_accuracy", *kept.train_accuracy);
         summary.add("train_loss", kept.train_loss).add("seconds", last_.seconds);
         const std::vector<std::string> notes = notes_of(data_);
         if (!notes.empty()) summary.add("notes", notes);

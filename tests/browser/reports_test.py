@@ -60,7 +60,7 @@ class Reports(BrowserTest):
         return dict(zip(names, values, strict=False))
 
     def leader(self, job, *arguments):
-        """Returns a leader whose live page is open, and the start of a worker's command."""
+        """Returns a leader whose page is open, and the start of a worker's command."""
         listen = ("--listen", "tcp://127.0.0.1:0", "--web", 0, "--threads", 1)
         leader = self.start("leader", job, *listen, *arguments)
         self.browser.open(leader.url())

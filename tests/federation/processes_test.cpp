@@ -130,7 +130,7 @@ TEST_F(Processes, SurviveFiftyKillsOfTheLeader) {
     expect_same_as_simulation(leading, rounds(total));
     EXPECT_EQ(rounds_logged(), total);
     const std::filesystem::directory_iterator files(directory / "run");
-    EXPECT_EQ(std::distance(begin(files), end(files)), 4);
+    EXPECT_EQ(std::distance(begin(files), end(files)), 6);
 }
 
 TEST_F(Processes, ResumeOnlyTheSameJobAndKeepTheCheckpointOnAFullDisk) {

@@ -48,7 +48,7 @@ private:
     public:
         Channel(MqttTransport& transport, const std::string& id)
             : Connection(
-                  {.address = transport.settings_.topic + "/" + (transport.leads() ? id : "leader"),
+                  {.address = "mqtt:" + transport.settings_.topic + "/" + (transport.leads() ? id : "leader"),
                    .origin = transport.settings_.host,
                    .medium = Medium::lossy_packets(packet_bytes)}),
               transport_(transport),

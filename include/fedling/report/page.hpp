@@ -96,6 +96,9 @@ struct Chart {
     std::vector<Series> series;
     bool log_x = false;
     bool log_y = false;
+    /// Where to cut off the y axis, if not at the ends of the data.
+    std::optional<double> lowest_y;
+    std::optional<double> highest_y;
 };
 
 /// Counts, each shaded by its share of its row.

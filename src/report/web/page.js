@@ -175,20 +175,38 @@ function datasetsOf(series, owner) {
     {...edge, data: points(series.high), fill: "-1", backgroundColor: colour + "22"}];
 }
 
-function scaleOf({name, unit, log}) {
-  // A logarithmic axis has ticks at 1 to 9 times each power of ten, which are too many to label.
-  const isLabelled = (value, ticks) => !log || ticks.length < 9 ||
-    (ticks.length < 24 ? /^[125]e/ : /^1e/).test(Number(value.toPrecision(6)).toExponential());
+/** Chart.js would count 1, 51, 101, and bytes in thousands. */
+function roundTicks({min, max}, unit, log) {
+  const multiples = (step) => Array.from({length: Math.floor(max / step) - Math.ceil(min / step) + 1},
+    (_, index) => (Math.ceil(min / step) + index) * step);
+  const powers = (base, leads) => Array.from({length: 60}, (_, index) => base ** (index - 30))
+    .flatMap((power) => leads.map((lead) => lead * power));
+  if (!log) {
+    const step = powers(10, [1, 2, 5]).find((size) => size >= Math.max(1, (max - min) / 7));
+    return multiples(step);
+  }
+  const choices = unit === "bytes" ? [powers(32, [1]), powers(4, [1]), powers(4, [1, 2])]
+    : [powers(10, [1]), powers(10, [1, 2, 5]), powers(10, [1, 2, 3, 4, 5, 6, 7, 8, 9])];
+  return choices.map((values) => values.filter((value) => value >= min && value <= max))
+    .find((values) => values.length >= 3) ?? [min, max];
+}
+
+function scaleOf({name, unit, log, low, high}) {
   return {
     type: log ? "logarithmic" : "linear",
+    min: low,
+    max: high,
     title: {display: name !== "", text: name, color: themed("--faint")},
     grid: {color: themed("--rule"), drawBorder: false},
     ticks: {
       color: themed("--faint"),
       maxRotation: 0,
-      maxTicksLimit: log ? undefined : 8,
-      precision: unit === "count" ? 0 : undefined,
-      callback: (value, _, ticks) => (isLabelled(value, ticks) ? spell(value, unit, true) : null),
+      maxTicksLimit: 9,
+      includeBounds: false,
+      callback: (value) => spell(value, unit, true),
+    },
+    afterBuildTicks(scale) {
+      if (log || unit === "count") scale.ticks = roundTicks(scale, unit, log).map((value) => ({value}));
     },
   };
 }
@@ -203,7 +221,7 @@ function chartOptions(part, toggle) {
     scales: {x: {...scaleOf(x), bounds: hasDots ? "ticks" : "data"}, y: scaleOf(y)},
     plugins: {
       legend: {
-        display: part.series.length > 1,
+        display: part.series.length > 1 || !hasDots,
         position: "bottom",
         labels: {
           color: themed("--ink"),
