@@ -67,10 +67,12 @@ public:
     }
 
     DataSurvey run() && {
-        if (!outline_.columns.empty()) sort_columns();
+        if (!outline_.columns.empty() && outline_.rows > 0) sort_columns();
         read_for_task();
         if (!outline_.columns.empty() && ignore_row_numbers())
             rows_ = read_dataset(source_, rules_);
+        note_lone_value(rows_.table().labels);
+        for (const Categories& column : rows_.table().categories) note_lone_value(column);
         for (const std::string& note : rows_.notes()) notes_.push_back(note);
         return {std::move(rules_), std::move(rows_), std::move(notes_)};
     }
@@ -209,6 +211,20 @@ private:
         notes_.emplace_back(
             "the target is taken as an amount; --task classification makes a class "
             "of each value");
+    }
+
+    /// Among values that repeat often, one that never does is probably misspelt.
+    void note_lone_value(const Categories& column) {
+        if (column.codes.size() < 10 * column.names.size()) return;
+        std::vector<std::uint32_t> counts(column.names.size());
+        for (const std::uint32_t code : column.codes) ++counts[code];
+        for (std::uint32_t row = 0; row < column.codes.size(); ++row) {
+            const std::string& name = column.names[column.codes[row]];
+            if (counts[column.codes[row]] > 1 || name.empty()) continue;
+            notes_.push_back(fmt::format("line {}: no other row has {}, so check its spelling",
+                                         rows_.line_of(row), in_quotes(name)));
+            return;
+        }
     }
 
     /// A row's number tells the answer in a sorted file, and nothing about new rows.

@@ -134,7 +134,7 @@ private:
         if (survey_.rules.text) {
             add("embedding",
                 {{"vocabulary", std::clamp(rows_.size(), 500U, 10'000U) + 1}, {"dimensions", 16}});
-            add("global_average_pool");
+            add("global_average_pool1d");
         } else if (is_image()) {
             std::uint32_t side = std::min(input()[0], input()[1]);
             for (int filters = 16; side >= 8; side /= 2, filters = 32) {

@@ -125,7 +125,7 @@ Sheet WorkerLedger::table(const std::optional<HeldOutScores>& held_out) const {
                 .note = simulated_
                             ? "Time is that spent training."
                             : "Time runs from the start of each round to the worker's update. "
- "TCP's own retransmissions are not seen.",
+                              "TCP's own retransmissions are not seen.",
                 .columns = columns()};
     if (held_out) {
         table.columns.push_back(held_out->all.accuracy ? Quantity{"Held-out accuracy", Unit::share}

@@ -283,6 +283,7 @@ TEST_F(Tuning, ADraftSuitsASortedFileWithGapsAndText) {
                 ElementsAre(CategoryColumn{"soil", {"clay", "peat", "sand"}}));
     EXPECT_THAT(draft.notes,
                 Contains(AllOf(HasSubstr("\"size\""), HasSubstr("data.missing is \"mean\""))));
+    EXPECT_THAT(draft.notes, Contains(HasSubstr("line 91: no other row has \"peat\"")));
     EXPECT_GT(drafted.data.test.random_fraction, 0);
     EXPECT_GT(train(drafted, {.threads = 1}).test->accuracy, 0.9);
 }
@@ -301,6 +302,12 @@ TEST_F(Tuning, ADraftJudgesTheTaskAndTheTestSet) {
     EXPECT_THAT(refusal([&] { return drafted(rows + "1,2kg,no\n", "y"); }), HasSubstr("line 1002"));
     EXPECT_THAT(refusal([&] { return drafted("a,y\n1,no\n2,no\n", "y"); }),
                 HasSubstr("same target"));
+
+    std::string reviews = "review,liked\n";
+    for (int row = 0; row < 60; ++row) {
+        reviews += "visit " + std::to_string(row) + (row % 2 == 0 ? " was a real treat,1\n" : " was a real bore,0\n");
+    }
+    EXPECT_EQ(train(drafted(reviews, "liked"), {.threads = 1}).test->accuracy, 1);
 
     std::string people = "subject,a,y\n";
     for (int row = 0; row < 200; ++row) {
