@@ -33,12 +33,14 @@ void Air::send(Role sender, std::uint32_t worker, MutableBytes bytes) {
     if (bytes.empty()) return;
     RadioLink& link =
         links_.try_emplace(worker, job_.channel, capacity_, radio_, costs_).first->second;
+    const std::uint16_t earlier_repeats = link.repeats();
     if (!link.carry(sender, bytes)) {
         throw RunError({job_.source, "channel.snr_db",
                         fmt::format("at {:g} dB hardly a packet of {} bytes arrives whole",
                                     *job_.channel.snr_db, job_.channel.packet_bytes),
                         "raise it, or lower channel.packet_bytes"});
     }
+    retransmissions_ += static_cast<std::uint16_t>(link.repeats() - earlier_repeats);
     meter_.charge(Party::neither);
 }
 

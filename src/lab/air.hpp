@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
 
 #include <fedling/job/job.hpp>
 #include <fedling/lab/energy.hpp>
@@ -34,6 +35,10 @@ public:
     [[nodiscard]] RunError explain(const RunError& error) const;
     [[nodiscard]] ComputationMeter& meter() noexcept { return meter_; }
     [[nodiscard]] Costs costs();
+    /// Those since the last call.
+    [[nodiscard]] std::uint64_t take_retransmissions() {
+        return std::exchange(retransmissions_, 0);
+    }
 
 private:
     const Job& job_;
@@ -44,6 +49,7 @@ private:
     ValueFinder values_down_;
     std::map<std::uint32_t, RadioLink> links_;
     ComputationMeter meter_;
+    std::uint64_t retransmissions_ = 0;
 };
 
 }  // namespace fedling

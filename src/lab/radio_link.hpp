@@ -18,6 +18,8 @@ public:
     /// Sends `bytes`, and replaces them with what arrives. Returns false if it has given up,
     /// because hardly a packet gets through.
     [[nodiscard]] bool carry(Role sender, MutableBytes bytes);
+    /// As the leader's end counts them. It wraps around.
+    [[nodiscard]] std::uint16_t repeats() const noexcept { return leader_.session.repeats(); }
 
 private:
     class End final : LinkHandler {

@@ -147,6 +147,7 @@ private:
     void count(ConnectionId index, Traffic moved) {
         traffic_.sent_bytes += moved.sent_bytes;
         traffic_.received_bytes += moved.received_bytes;
+        if (air_ != nullptr) moved.retransmissions = air_->take_retransmissions();
         run_.ledger().add_traffic(workers_[index].name(), "simulated", moved);
     }
 

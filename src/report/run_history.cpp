@@ -56,8 +56,16 @@ bool RunHistory::add_metrics(std::string_view line) {
 
 bool RunHistory::set_summary(std::string_view json) {
     const auto numbers = top_level_numbers(json);
-    if (numbers) summary_ = {numbers->begin(), numbers->end()};
-    return numbers.has_value();
+    if (!numbers) return false;
+    summary_ = {numbers->begin(), numbers->end()};
+    // The workers' scores of the final model are in no round's line.
+    for (auto& [key, curve] : curves_) {
+        const auto last_step = static_cast<double>(steps_);
+        if (curve.steps.back() == last_step || !summary_.contains(key)) continue;
+        curve.steps.push_back(last_step);
+        curve.values.push_back(summary_[key]);
+    }
+    return true;
 }
 
 const Curve& RunHistory::curve(std::string_view key) const {

@@ -80,6 +80,8 @@ TEST(RunHistory, PassesOverATornLineButNoDamagedOne) {
     EXPECT_THAT(history.curve("round").values, ElementsAre(1));
     EXPECT_THAT(history.curve("held_out_loss").steps, ElementsAre(0));
     EXPECT_FALSE(history.is_finished());
+    run.write("summary.json", R"({"held_out_loss": 1.5})");
+    EXPECT_THAT(RunHistory::load(run / "").curve("held_out_loss").values, ElementsAre(2, 1.5));
 
     for (const char* line : {"[1]\n", "7\n", "{\"round\n"}) {
         run.write("metrics.jsonl", first + line);

@@ -165,6 +165,15 @@ TEST_F(Tuning, AFederationStopsEarlyInTheSameRoundAcrossARestart) {
     }
 }
 
+TEST_F(Tuning, TheWorkersOfANoisyChannelHaveRetransmissions) {
+    for (const int snr_db : {15, 90}) {
+        simulate(job({"federation.rounds=5", "channel.mode=retransmit",
+                      "channel.snr_db=" + std::to_string(snr_db)}),
+                 {.out = folder / "run", .overwrite = true});
+        EXPECT_EQ(folder.read("run/workers.csv").ends_with(",0\n"), snr_db == 90);
+    }
+}
+
 TEST_F(Tuning, ASweepIsTheSameOnAnyThreadsAndItsBestJobRepeatsItsRun) {
     const SweepResult result = sweep(file, grid("one"));
     SweepOptions threaded = grid("three");
@@ -305,7 +314,8 @@ TEST_F(Tuning, ADraftJudgesTheTaskAndTheTestSet) {
 
     std::string reviews = "review,liked\n";
     for (int row = 0; row < 60; ++row) {
-        reviews += "visit " + std::to_string(row) + (row % 2 == 0 ? " was a real treat,1\n" : " was a real bore,0\n");
+        reviews += "visit " + std::to_string(row) +
+                   (row % 2 == 0 ? " was a real treat,1\n" : " was a real bore,0\n");
     }
     EXPECT_EQ(train(drafted(reviews, "liked"), {.threads = 1}).test->accuracy, 1);
 

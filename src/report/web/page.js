@@ -131,7 +131,8 @@ function tableView(part) {
 
 function matrixView(part) {
   const table = element("table");
-  const header = (name, scope) => element("th", {scope, title: name}, name);
+  const header = (name, scope) => element("th", {scope, title: name}, element("span", {}, name));
+  table.classList.toggle("upright", part.names.some(({length}) => length > Math.max(3, 24 / part.names.length)));
 
   function line({names, counts}, row) {
     const cells = counts.slice(row * names.length, (row + 1) * names.length);
