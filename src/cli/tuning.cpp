@@ -18,7 +18,7 @@ namespace {
 
 /// As one word of a shell's command.
 std::string shell_word(const std::filesystem::path& path) {
-    const std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
+    std::string text = (path.string().starts_with('-') ? "./" : "") + path.string();
     if (text.find_first_of(" !\"#$&'()*;<>?[\\]^`{|}~") == std::string::npos) return text;
     std::string word = "'";
     for (const char letter : text) letter == '\'' ? word += R"('\'')" : word += letter;

@@ -86,6 +86,7 @@ private:
 
     [[nodiscard]] ColumnPlan plan() const {
         std::vector<std::string> names;
+        names.reserve(outline_.columns.size());
         for (const Column& column : outline_.columns) names.push_back(column.name);
         if (std::ranges::all_of(names, &std::string::empty)) names.clear();
         return plan_columns(names, static_cast<std::uint32_t>(outline_.width), rules_,

@@ -82,8 +82,9 @@ void summarize(SweepSetting& setting, double gain) {
 void rank(SweepResult& result) {
     const double gain = result.classifies ? 1 : -1;
     for (SweepSetting& setting : result.settings) summarize(setting, gain);
-    std::ranges::stable_sort(result.settings, {}, [gain](const SweepSetting& setting) {
-        return std::tuple(setting.failures, -gain * setting.score.mean, setting.loss);
+    std::ranges::sort(result.settings, {}, [gain](const SweepSetting& setting) {
+        return std::tuple(setting.failures, -gain * setting.score.mean, setting.loss,
+                          setting.values);
     });
     const SweepSetting& best = result.settings.front();
     if (best.failures == best.runs.size()) {
@@ -120,7 +121,7 @@ public:
 
     SweepResult run() && {
         // With the longest first, no thread is left alone with one at the end.
-        std::ranges::stable_sort(due_, std::greater(), &Task::cost);
+        std::ranges::sort(due_, std::greater(), &Task::cost);
         ThreadPool pool(options_.threads);
         const std::size_t threads_each = pool.threads() / std::max<std::size_t>(due_.size(), 1);
         pool.for_each(due_.size(), [&](std::size_t index) {

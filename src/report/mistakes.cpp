@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 namespace fedling {
 namespace {
@@ -56,7 +55,9 @@ Sheet Confusion::commonest_mistakes() const {
     for (const auto& entry : counts_) {
         if (entry.first.first != entry.first.second) wrong.emplace_back(entry);
     }
-    std::ranges::stable_sort(wrong, std::greater(), [](const auto& entry) { return entry.second; });
+    std::ranges::sort(wrong, {}, [](const auto& entry) {
+        return std::pair(UINT64_MAX - entry.second, entry.first);
+    });
     wrong.resize(std::min(wrong.size(), most_listed_mistakes));
     Sheet table{.title = "Commonest mistakes",
                 .note = "There are too many classes for a matrix.",

@@ -52,7 +52,7 @@ LivePageThread::LivePageThread(const FederationOptions& options, std::function<P
 void LivePageThread::serve_during(const std::function<void()>& work) {
     if (!loop_) return work();
     // Its destructor waits for the thread, and a fault in the page does not end the run.
-    const auto serving = std::async(std::launch::async, [this] { loop_->run(); });
+    [[maybe_unused]] const auto serving = std::async(std::launch::async, [this] { loop_->run(); });
     try {
         work();
     } catch (...) {

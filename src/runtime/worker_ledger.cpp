@@ -1,6 +1,7 @@
 #include "runtime/worker_ledger.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -156,13 +157,14 @@ bool WorkerLedger::is_awaited(WorkerId worker) const {
 
 Sheet WorkerLedger::live_table() const {
     const auto everyone = leader_.roster().by_name();
-    std::vector<WorkerId> shown(everyone.begin(), everyone.end());
     Sheet table{.title = "Workers", .note = hold_up(), .columns = columns()};
     // Rows that stay in place are easier to follow, but those awaited must be among the first.
-    if (shown.size() > Sheet::first_rows) {
-        std::ranges::stable_partition(shown,
-                                      [this](WorkerId worker) { return is_awaited(worker); });
-    }
+    const auto comes_first = [&](WorkerId worker) {
+        return everyone.size() <= Sheet::first_rows || is_awaited(worker);
+    };
+    std::vector<WorkerId> shown;
+    std::ranges::copy_if(everyone, std::back_inserter(shown), comes_first);
+    std::ranges::remove_copy_if(everyone, std::back_inserter(shown), comes_first);
     if (shown.size() > most_live_rows) {
         table.note += fmt::format(" Only {} of {} are listed.", most_live_rows, shown.size());
         shown.resize(most_live_rows);
