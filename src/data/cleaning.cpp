@@ -13,6 +13,8 @@
 
 #include <fedling/support/text.hpp>
 
+#include "data/numbers.hpp"
+
 namespace fedling {
 namespace {
 
@@ -48,10 +50,6 @@ constexpr std::array<Entity, 7> accents{{{"grave", "\u0300"},
 
 bool is_ascii(char byte) {
     return (byte & 0x80) == 0;
-}
-
-bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 char lower(char byte) {

@@ -39,12 +39,12 @@ Kind kind_of(std::string_view cell) {
 }
 
 /// The first rows of a file, as one delimiter splits them.
-struct Sample {
+struct Excerpt {
     std::vector<Row> rows;
     std::size_t span = 0;  ///< That of most rows.
     bool too_wide = false;
 
-    explicit Sample(CsvCursor cursor) {
+    explicit Excerpt(CsvCursor cursor) {
         std::map<std::size_t, std::size_t> cells_by_span;
         for (std::size_t cells = 0; rows.size() < sampled_rows && cursor.next_row();) {
             Row& row = rows.emplace_back(Row{cursor});
@@ -65,7 +65,7 @@ struct Sample {
         if (commonest != cells_by_span.end()) span = commonest->first;
     }
 
-    /// The later half of the sample, which is clear of titles.
+    /// The later half of the excerpt, which is clear of titles.
     [[nodiscard]] std::span<const Row> body() const {
         return std::span(rows).subspan(rows.size() / 2);
     }
@@ -83,38 +83,38 @@ struct Sample {
     }
 };
 
-Sample choose_delimiter(const std::string& text, const ReadRules& rules) {
+Excerpt choose_delimiter(const std::string& text, const ReadRules& rules) {
     const CsvFormat& format = rules.csv;
     // Excel's way to state the delimiter: a first line of "sep=;".
     const bool is_stated = text.starts_with("sep=") && text.find_first_of("\r\n") == 5;
-    const auto sample_with = [&](char delimiter) {
+    const auto excerpt_with = [&](char delimiter) {
         CsvCursor cursor(text, delimiter);
         cursor.skip_lines(format.skip_lines.value_or(is_stated ? 1 : 0));
-        return Sample(cursor);
+        return Excerpt(cursor);
     };
-    if (format.delimiter) return sample_with(*format.delimiter);
+    if (format.delimiter) return excerpt_with(*format.delimiter);
     if (is_stated && std::string_view(",;|\t ").find(text[4]) != std::string_view::npos) {
-        return sample_with(text[4]);
+        return excerpt_with(text[4]);
     }
     // Ties go to the earlier: "1,5;2,5" has decimal commas, and "1, 2" no delimiting space.
-    std::optional<Sample> best;
+    std::optional<Excerpt> best;
     for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
         if (delimiter == ' ' && rules.text) break;
-        Sample sample = sample_with(delimiter);
-        const bool beats = sample.score() > (best ? best->score() : 0);
+        Excerpt excerpt = excerpt_with(delimiter);
+        const bool beats = excerpt.score() > (best ? best->score() : 0);
         // Spaces are common within cells, so they delimit only if nothing else gives numbers.
-        if (beats && (delimiter != ' ' || (sample.score() > 1 && (!best || best->score() == 1)))) {
-            best = std::move(sample);
+        if (beats && (delimiter != ' ' || (excerpt.score() > 1 && (!best || best->score() == 1)))) {
+            best = std::move(excerpt);
         }
     }
-    return best ? *std::move(best) : sample_with('\t');
+    return best ? *std::move(best) : excerpt_with('\t');
 }
 
 /// Tells a table's header and rows from what people write above them.
 class HeaderFinder {
 public:
-    HeaderFinder(const Sample& sample, const ReadRules& rules)
-        : sample_(sample), has_given_columns_(!rules.csv.columns.empty()) {
+    HeaderFinder(const Excerpt& excerpt, const ReadRules& rules)
+        : excerpt_(excerpt), has_given_columns_(!rules.csv.columns.empty()) {
         const auto know = [this](const std::string& name) {
             if (!looks_numeric(name)) known_names_.insert(folded(trim(name)));
         };
@@ -123,18 +123,18 @@ public:
         }
         std::ranges::for_each(rules.categories, know, &CategoryColumn::column);
         if (rules.text) know(rules.text->column);
-        std::vector<int> votes(sample.span);
-        for (const Row& row : sample.body()) {
+        std::vector<int> votes(excerpt.span);
+        for (const Row& row : excerpt.body()) {
             for (std::size_t column = 0; column < std::min(votes.size(), row.kinds.size());
                  ++column) {
                 if (row.kinds[column] == Kind::number) ++votes[column];
-                if (row.kinds[column] == Kind::word && row.span >= sample.span) --votes[column];
+                if (row.kinds[column] == Kind::word && row.span >= excerpt.span) --votes[column];
             }
-            if (row.span == sample.span) width_ = std::max(width_, row.cells.size());
+            if (row.span == excerpt.span) width_ = std::max(width_, row.cells.size());
         }
         for (std::size_t column = 0; column < votes.size(); ++column) {
             if (votes[column] > 0 ||
-                (votes[column] == 0 && is_number(sample.rows.back(), column))) {
+                (votes[column] == 0 && is_number(excerpt.rows.back(), column))) {
                 numeric_columns_.push_back(column);
             }
         }
@@ -145,25 +145,25 @@ public:
 
     /// The first row that is mostly numbers where the table has numbers.
     [[nodiscard]] const Row* first_data() const {
-        const auto found = std::ranges::find_if(sample_.rows, [&](const Row& row) {
+        const auto found = std::ranges::find_if(excerpt_.rows, [&](const Row& row) {
             const std::size_t numbers = count(row, Kind::number) + count(row, Kind::missing);
             return numbers > count(row, Kind::word) && row.span >= width_;
         });
-        return sample_.rows.data() + (found - sample_.rows.begin());
+        return excerpt_.rows.data() + (found - excerpt_.rows.begin());
     }
 
     [[nodiscard]] const Row* header() const {
-        const Row* const end = sample_.rows.data() + sample_.rows.size();
+        const Row* const end = excerpt_.rows.data() + excerpt_.rows.size();
         const Row* const data = first_data();
         const Row* best = nullptr;
-        for (const Row* row = sample_.rows.data(); row != end && row <= data; ++row) {
+        for (const Row* row = excerpt_.rows.data(); row != end && row <= data; ++row) {
             const bool could_be = row->cells.size() >= width_ &&
                                   (row == data ? is_named_by_job(*row)
                                                : known(*row) > 0 || count(*row, Kind::word) > 0);
             if (could_be && (best == nullptr || rank(*row) > rank(*best))) best = row;
         }
         // With no numbers to go by, a first row of several words is taken to be names.
-        const Row& top = sample_.rows.front();
+        const Row& top = excerpt_.rows.front();
         const bool is_all_text = numeric_columns_.empty() && width_ > 1 &&
                                  top.count(Kind::word) == width_ && !has_label(top);
         return best == nullptr && is_all_text && !has_given_columns_ ? &top : best;
@@ -210,7 +210,7 @@ private:
 
     /// A label, unlike a name, is seen again below.
     [[nodiscard]] bool has_label(const Row& row) const {
-        const auto below = std::span(sample_.rows).subspan(&row - sample_.rows.data() + 1);
+        const auto below = std::span(excerpt_.rows).subspan(&row - excerpt_.rows.data() + 1);
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             const auto repeats = [&](const Row& other) {
                 return column < other.cells.size() && other.cells[column] == row.cells[column];
@@ -221,10 +221,10 @@ private:
     }
 
     [[nodiscard]] std::tuple<std::size_t, bool, std::size_t> rank(const Row& row) const {
-        return {known(row), row.cells.size() <= sample_.span, count(row, Kind::word)};
+        return {known(row), row.cells.size() <= excerpt_.span, count(row, Kind::word)};
     }
 
-    const Sample& sample_;
+    const Excerpt& excerpt_;
     bool has_given_columns_;
     std::set<std::string> known_names_;
     std::vector<std::size_t> numeric_columns_;
@@ -266,9 +266,9 @@ std::vector<std::string> names_in(const Row& header, const std::string& file) {
 }
 
 /// The first row of a table that has no header. Only rows that cannot be data are passed over.
-const Row& first_row(const Sample& sample, const HeaderFinder& finder) {
-    const Row* row = sample.rows.data();
-    while (row < finder.first_data() && row != &sample.rows.back() &&
+const Row& first_row(const Excerpt& excerpt, const HeaderFinder& finder) {
+    const Row* row = excerpt.rows.data();
+    while (row < finder.first_data() && row != &excerpt.rows.back() &&
            row->count(Kind::number) == 0 && row->cells.size() < finder.width()) {
         ++row;
     }
@@ -279,25 +279,25 @@ const Row& first_row(const Sample& sample, const HeaderFinder& finder) {
 
 CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std::string& file) {
     const CsvFormat& format = rules.csv;
-    const Sample sample = choose_delimiter(text, rules);
-    if (sample.rows.empty()) throw InputError({file, "", "has no rows", "check the file"});
-    if (sample.too_wide) {
-        throw InputError({file, place_of(sample.rows.back()),
+    const Excerpt excerpt = choose_delimiter(text, rules);
+    if (excerpt.rows.empty()) throw InputError({file, "", "has no rows", "check the file"});
+    if (excerpt.too_wide) {
+        throw InputError({file, place_of(excerpt.rows.back()),
                           fmt::format("has more than {} columns", most_columns),
                           "save the data as NPY"});
     }
 
-    const HeaderFinder finder(sample, rules);
-    const Row* const top = &sample.rows.front();
+    const HeaderFinder finder(excerpt, rules);
+    const Row* const top = &excerpt.rows.front();
     const Row* header = format.header == false ? nullptr : finder.header();
     if (format.skip_lines && header != top) header = nullptr;
-    const Row& first = format.skip_lines ? *top : first_row(sample, finder);
+    const Row& first = format.skip_lines ? *top : first_row(excerpt, finder);
     if (format.header == true && header == nullptr) header = &first;
     const Row& start = header != nullptr ? *header : first;
     const bool is_doubtful = header != nullptr ? finder.may_be_data(*header)
                                                : format.columns.empty() && !first.cells.empty() &&
                                                      finder.may_be_header(first);
-    if (is_doubtful && !format.header && sample.rows.size() > 1) {
+    if (is_doubtful && !format.header && excerpt.rows.size() > 1) {
         throw InputError({file, place_of(start), "could be a header or a row of data",
                           "set data.header to true or false; data.skip_lines passes over titles"});
     }

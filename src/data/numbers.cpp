@@ -20,10 +20,6 @@ namespace {
 constexpr std::string_view no_break_space = "\u00A0";
 constexpr std::string_view narrow_no_break_space = "\u202F";
 
-bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 bool skip(std::string_view& text, std::string_view prefix) {
     if (!text.starts_with(prefix)) return false;
     text.remove_prefix(prefix.size());

@@ -7,6 +7,10 @@
 /// The spellings of numbers and labels in text.
 namespace fedling {
 
+[[nodiscard]] constexpr bool is_digit(char letter) noexcept {
+    return letter >= '0' && letter <= '9';
+}
+
 /// `text` without surrounding spaces, tabs and no-break spaces.
 [[nodiscard]] std::string_view trim(std::string_view text) noexcept;
 

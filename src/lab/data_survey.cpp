@@ -24,21 +24,23 @@ constexpr std::uint64_t fewest_words_in_a_sentence = 5;
 /// Sentences are a model's only input, so they do not displace more columns than this.
 constexpr std::size_t most_columns_beside_sentences = 3;
 
-enum class Kind : std::uint8_t { numbers, category, sentences, names, empty };
+enum class ColumnKind : std::uint8_t { numbers, category, sentences, names, empty };
 
 /// A stray word among numbers leaves them numbers, so that the reader names its line.
 bool is_textual(const Column& column) {
     return column.texts > 0 && column.texts * 10 >= column.texts + column.numbers;
 }
 
-Kind kind_of(const Column& column) {
+ColumnKind kind_of(const Column& column) {
     const std::uint64_t filled = column.texts + column.numbers;
-    if (filled == 0) return Kind::empty;
-    if (!is_textual(column)) return Kind::numbers;
+    if (filled == 0) return ColumnKind::empty;
+    if (!is_textual(column)) return ColumnKind::numbers;
     const bool repeats = column.distinct <= Column::most_distinct && 2 * column.distinct <= filled;
-    if (repeats && (column.texts >= column.numbers || column.distinct <= 10)) return Kind::category;
-    if (column.numbers > column.texts) return Kind::numbers;
-    return column.words >= fewest_words_in_a_sentence * filled ? Kind::sentences : Kind::names;
+    if (repeats && (column.texts >= column.numbers || column.distinct <= 10))
+        return ColumnKind::category;
+    if (column.numbers > column.texts) return ColumnKind::numbers;
+    return column.words >= fewest_words_in_a_sentence * filled ? ColumnKind::sentences
+                                                               : ColumnKind::names;
 }
 
 bool is_named_for_classes(const std::string& name) {
@@ -125,17 +127,17 @@ private:
         find_subjects();
         const ColumnPlan columns = plan();
         if (!columns.targets.empty()) target_ = outline_.columns[columns.targets.front()];
-        const auto of_kind = [&](Kind kind) {
+        const auto of_kind = [&](ColumnKind kind) {
             std::vector<std::string> keys;
             for (const std::uint32_t index : columns.features) {
                 if (kind_of(outline_.columns[index]) == kind) keys.push_back(key_of(index));
             }
             return keys;
         };
-        const std::vector<std::string> sentences = of_kind(Kind::sentences);
-        const std::vector<std::string> categories = of_kind(Kind::category);
-        if (!sentences.empty() &&
-            of_kind(Kind::numbers).size() + categories.size() <= most_columns_beside_sentences) {
+        const std::vector<std::string> sentences = of_kind(ColumnKind::sentences);
+        const std::vector<std::string> categories = of_kind(ColumnKind::category);
+        if (!sentences.empty() && of_kind(ColumnKind::numbers).size() + categories.size() <=
+                                      most_columns_beside_sentences) {
             const std::uint32_t longest = std::ranges::max(
                 columns.features, {},
                 [&](std::uint32_t index) { return outline_.columns[index].words; });
@@ -144,9 +146,9 @@ private:
         } else {
             for (const std::string& key : categories) rules_.categories.push_back({key});
             note(categories, "categories, with an input for each value");
-            ignore(of_kind(Kind::names), "text with too many values for categories");
+            ignore(of_kind(ColumnKind::names), "text with too many values for categories");
             ignore(sentences, "sentences, which a model cannot take beside other columns");
-            ignore(of_kind(Kind::empty), "empty");
+            ignore(of_kind(ColumnKind::empty), "empty");
         }
         settle_missing_values();
     }

@@ -17,7 +17,7 @@ namespace fedling {
 namespace {
 
 constexpr std::string_view signature = "fedling-key";
-constexpr unsigned format_version = 1;
+constexpr unsigned key_version = 1;
 constexpr std::string_view blanks = " \t\r";
 
 std::string_view trimmed(std::string_view text) {
@@ -96,11 +96,11 @@ void read_signature(FieldReader& reader, const std::string& source) {
     if (parsed.ptr != digits.data() + digits.size() || version == 0) {
         reader.refuse("the version is not a number from 1 up");
     }
-    if (version > format_version) {
+    if (version > key_version) {
         throw InputError({.file = source,
                           .cause = fmt::format("is a key file of version {}, and this Fedling "
                                                "reads version {}",
-                                               version, format_version),
+                                               version, key_version),
                           .fix = "update Fedling"});
     }
 }
@@ -177,7 +177,7 @@ Key Key::for_worker(const std::string& name) const {
 }
 
 void Key::save(const std::filesystem::path& file) const {
-    const std::string before = fmt::format("{} {}\n{}\nsecret ", signature, format_version,
+    const std::string before = fmt::format("{} {}\n{}\nsecret ", signature, key_version,
                                            is_fleet() ? "fleet" : "worker " + name_);
     std::string after = "\n";
     for (const std::string& name : revoked_) after += "revoked " + name + '\n';

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view magic = "SWRM";
 constexpr std::uint8_t version = 1;
 
-void fields(auto& saved, auto visit) noexcept {
+void saved_fields(auto& saved, auto visit) noexcept {
     auto& settings = saved.settings;
     visit(settings.group, settings.role, settings.lesson, settings.run, saved.saves);
 }
@@ -22,7 +22,7 @@ SettingsBlock encode(const SavedSettings& saved) noexcept {
     ByteWriter writer(block);
     writer.write_bytes(bytes_of(magic));
     writer.write(version);
-    fields(saved, WriteFields{writer});
+    saved_fields(saved, WriteFields{writer});
     seal(block);
     return block;
 }
@@ -35,7 +35,7 @@ std::optional<SavedSettings> decode_settings(Bytes block) noexcept {
         return std::nullopt;
     }
     SavedSettings saved;
-    fields(saved, ReadFields{reader});
+    saved_fields(saved, ReadFields{reader});
     if (!saved.settings.is_valid()) return std::nullopt;
     return saved;
 }

@@ -19,7 +19,7 @@ using test::rows_of;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Dataset parse(const std::string& name, const std::string& text, ReadRules rules = {}) {
+Dataset parse_file(const std::string& name, const std::string& text, ReadRules rules = {}) {
     if (rules.target.empty()) rules.target = {"y"};
     return parse_dataset({name, text}, std::nullopt, rules);
 }
@@ -35,17 +35,17 @@ std::vector<float> sample_of(const SampleSource& source, std::uint32_t row) {
 }
 
 TEST(Schema, AppliesToAFileWithOtherColumnOrderAndClasses) {
-    const Dataset first = parse("1.csv", "a,b,y\n1,7,10\n3,7,cat\n1,7,2\n3,7,2\n");
+    const Dataset first = parse_file("1.csv", "a,b,y\n1,7,10\n3,7,cat\n1,7,2\n3,7,2\n");
     const Schema schema =
         make_schema(summarize(first, true), {.outputs = 3, .standardize_features = true});
     EXPECT_THAT(schema.classes, ElementsAre("2", "10", "cat"));
-    const DatasetSource source(parse("2.csv", "Y;B;A\n10,0;9;5\n"), schema, 2, 3);
+    const DatasetSource source(parse_file("2.csv", "Y;B;A\n10,0;9;5\n"), schema, 2, 3);
     EXPECT_THAT(sample_of(source, 0), ElementsAre(3, 2, 1));
 }
 
 TEST(Schema, StandardisesTargetsAndFillsGapsWithTheTrainingMean) {
     const ReadRules rules{.task = Task::regression, .missing = Missing::mean};
-    const Dataset data = parse("1.csv", "a,y\n1,10\n?,30\n5,10\n3,30\n", rules);
+    const Dataset data = parse_file("1.csv", "a,y\n1,10\n?,30\n5,10\n3,30\n", rules);
     const Schema schema = make_schema(summarize(data, true), {.task = Task::regression,
                                                               .outputs = 1,
                                                               .standardize_targets = true,
@@ -54,7 +54,7 @@ TEST(Schema, StandardisesTargetsAndFillsGapsWithTheTrainingMean) {
 }
 
 TEST(Schema, AnEmptyColumnHasNoMeanToFillItWith) {
-    const Dataset data = parse("1.csv", "a,b,y\n1,,0\n2,?,1\n", {.missing = Missing::mean});
+    const Dataset data = parse_file("1.csv", "a,b,y\n1,,0\n2,?,1\n", {.missing = Missing::mean});
     EXPECT_THAT(refusal([&] {
                     return make_schema(summarize(data, true), {.outputs = 2, .fill_missing = true});
                 }),
@@ -73,15 +73,16 @@ TEST(Schema, ScalesImagesOfAnyLength) {
 
 TEST(Schema, RefusesDataThatDoesNotFit) {
     const Schema schema{.columns = {"a"}, .classes = {"0", "1"}};
-    const Dataset both =
-        concatenate(std::vector{parse("1.csv", "a,y\n1,0\n"), parse("2.csv", "y,a\n1,2\n\n7,3\n")});
+    const Dataset both = concatenate(
+        std::vector{parse_file("1.csv", "a,y\n1,0\n"), parse_file("2.csv", "y,a\n1,2\n\n7,3\n")});
     EXPECT_EQ(rows_of(both), "1 = 0; 2 = 1; 3 = 7; ");
     EXPECT_THAT(refusal([&] { return DatasetSource(both, schema, 1, 2); }),
                 HasSubstr(R"(2.csv: line 4: the label "7" is not one of the classes "0", "1")"));
     EXPECT_EQ(refusal([&] { return DatasetSource(both.subset({1, 0}), schema, 1, 2); }),
               "accepted");
-    EXPECT_THAT(refusal([&] { return DatasetSource(parse("3.csv", "b,y\n1,0\n"), schema, 1, 2); }),
-                HasSubstr(R"(3.csv: has no column "a")"));
+    EXPECT_THAT(
+        refusal([&] { return DatasetSource(parse_file("3.csv", "b,y\n1,0\n"), schema, 1, 2); }),
+        HasSubstr(R"(3.csv: has no column "a")"));
     EXPECT_THAT(refusal([&] { return make_schema(summarize(both, false), {.outputs = 2}); }),
                 HasSubstr("has 3 classes"));
     EXPECT_THAT(refusal([&] { return DatasetSource(make_dataset(1, {NAN}), {}, 1, 0); }),
@@ -100,7 +101,7 @@ Dataset numbered_rows(int count) {
         text += std::to_string(row) + ',' + std::to_string(row % 12) + ',' +
                 std::to_string(row % 10) + '\n';
     }
-    return parse("rows.csv", text, {.ignore = {"site"}, .groups = {"site"}});
+    return parse_file("rows.csv", text, {.ignore = {"site"}, .groups = {"site"}});
 }
 
 std::vector<std::uint32_t> numbers_in(const Dataset& data) {

@@ -12,7 +12,7 @@
 namespace fedling::ble {
 namespace {
 
-constexpr Milliseconds retry_interval = 2000;
+constexpr Milliseconds adapter_retry_interval = 2000;
 constexpr std::string_view adapter_prefix = "/org/bluez/";
 
 Diagnosis no_daemon() {
@@ -126,7 +126,7 @@ void Adapter::fail(Diagnosis why) {
     objects_.reset();
     path_.clear();
     trouble_ = {std::move(why)};
-    retry_.set(EventLoop::now() + retry_interval);
+    retry_.set(EventLoop::now() + adapter_retry_interval);
     changed_();
 }
 
@@ -149,7 +149,7 @@ void Adapter::choose() {
     }
     if (!is_ready()) trouble_ = diagnose(adapters);
     // No signal tells that a radio which is off has been blocked or unblocked.
-    retry_.set(is_ready() ? never : EventLoop::now() + retry_interval);
+    retry_.set(is_ready() ? never : EventLoop::now() + adapter_retry_interval);
     changed_();
 }
 
