@@ -20,3 +20,21 @@ target_link_libraries(bench_fleet PRIVATE fedling::tcp fmt::fmt)
 
 fedling_add_executable(bench_swarm swarm.cpp)
 target_link_libraries(bench_swarm PRIVATE fedling::fedling)
+
+# Runs bench_<name> with these arguments, its smallest work, so that a crash does not go unnoticed.
+function(fedling_add_smoke_test name)
+  add_test(NAME Benchmark.${name} COMMAND bench_${name} ${ARGN})
+  # Google Benchmark reports both of these with a status of 0.
+  set_tests_properties(Benchmark.${name} PROPERTIES
+    LABELS unit TIMEOUT 300 FAIL_REGULAR_EXPRESSION "Failed to match;ERROR OCCURRED")
+endfunction()
+
+set(once --benchmark_min_time=0)
+fedling_add_smoke_test(training ${once} --benchmark_filter=feature-mlp)
+fedling_add_smoke_test(network ${once} --benchmark_filter=workers:1/)
+fedling_add_smoke_test(loading ${once} --benchmark_filter=pixels)
+fedling_add_smoke_test(rounds ${once} --benchmark_filter=10618)
+fedling_add_smoke_test(robustness ${PROJECT_SOURCE_DIR}/examples/jobs/digits_small.json
+  10 federation.workers=10 federation.rounds=1)
+fedling_add_smoke_test(fleet kmnist-cnn 2 2)
+fedling_add_smoke_test(swarm 3)

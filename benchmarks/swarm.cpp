@@ -1,16 +1,18 @@
 // How often and how soon the swarm's third lesson learns XOR, and how busy that keeps the radio.
+//
+//     bench_swarm [SEEDS]
 
 #include <algorithm>
 #include <cstdio>
 #include <vector>
 
 #include <fedling/lab/classroom.hpp>
+#include <fedling/support/text.hpp>
 
 namespace fedling::swarm {
 namespace {
 
 constexpr std::uint16_t first_seed = 1000;
-constexpr std::size_t seeds = 1000;
 constexpr int most_examples = 400;
 
 double median(std::vector<double> values) {
@@ -18,7 +20,7 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
-void measure(float loss) {
+void measure(float loss, std::size_t seeds) {
     std::vector<double> examples;
     std::vector<double> seconds;
     std::vector<double> packets_a_second;
@@ -43,6 +45,11 @@ void measure(float loss) {
 }  // namespace
 }  // namespace fedling::swarm
 
-int main() {
-    for (const float loss : {0.0F, 0.3F, 0.6F}) fedling::swarm::measure(loss);
+int main(int argc, char** argv) {
+    const std::size_t seeds = argc > 1 ? fedling::parse_count(argv[1]).value_or(0) : 1000;
+    if (seeds == 0 || seeds > 60'000) {
+        std::fputs("usage: bench_swarm [SEEDS], from 1 to 60000\n", stderr);
+        return 1;
+    }
+    for (const float loss : {0.0F, 0.3F, 0.6F}) fedling::swarm::measure(loss, seeds);
 }
