@@ -21,6 +21,7 @@ option(FEDLING_TESTS "Build the tests" OFF)
 option(FEDLING_EXAMPLES "Build the examples" OFF)
 option(FEDLING_BENCHMARKS "Build the benchmarks" OFF)
 option(FEDLING_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(FEDLING_UNITY "Compile each folder of a target as one file, for a quicker first build" OFF)
 option(FEDLING_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Targets.cmake)

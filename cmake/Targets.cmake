@@ -10,6 +10,33 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# Groups a target's sources by folder, which spares most of the time that goes on headers. CMake
+# leaves out the files that have options of their own.
+function(fedling_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # These would take the files for parts of one, or for headers. The other builds keep them.
+  target_compile_options(${target} PRIVATE
+    -Wno-shadow $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+  get_target_property(directory ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "[.]cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory} NORMALIZE)
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} is_generated)
+    if(is_generated)
+      continue()
+    endif()
+    # A macro may be meant for a header that an earlier file has already included.
+    file(STRINGS ${source} macros REGEX "^#define")
+    if(NOT macros)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 function(fedling_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
@@ -23,6 +50,11 @@ function(fedling_configure target)
     # Designated initialisers leave out the members that keep their defaults.
     -Wno-missing-field-initializers
     $<$<BOOL:${FEDLING_WERROR}>:-Werror>)
+  if(FEDLING_UNITY)
+    # Deferred until every module has added its sources.
+    cmake_language(EVAL CODE
+      "cmake_language(DEFER DIRECTORY [[${PROJECT_SOURCE_DIR}]] CALL fedling_unite ${target})")
+  endif()
 endfunction()
 
 # Adds the library that users link as fedling::<name>. Its target is fedling_<name>.

@@ -13,8 +13,11 @@ else()
   add_package_test(FindPackageFromAnInstallation install)
 endif()
 
-# It compiles the library afresh, which a sanitised build need not repeat.
+# It builds the library again, which is quick only with the very same compile commands.
 if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
-  add_package_test(FetchContent fetch -DFEDLING_SIMD=OFF)
-  set_tests_properties(Package.FetchContent PROPERTIES COST 100)
+  set(same_settings CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS_RELEASE FEDLING_WERROR)
+  foreach(name IN LISTS same_settings)
+    list(APPEND options "-D${name}=${${name}}")
+  endforeach()
+  add_package_test(FetchContent fetch ${options})
 endif()

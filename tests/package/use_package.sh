@@ -6,7 +6,8 @@ how=$1 source=$2 build=$3
 shift 3
 
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+binary=$work/build
+trap 'rm -rf "$work" "$binary"' EXIT
 cp -r "$source/examples/downstream" "$work/project"
 prefix=$work/usr
 
@@ -27,12 +28,18 @@ fetch)
     git -C "$work/fedling" add .
     git -C "$work/fedling" -c user.name=test -c user.email=test@example.org commit --quiet -m test
     set -- "$@" "-DFEDLING_GIT=file://$work/fedling"
+    cmake -G Ninja -S "$work/project" -B "$work/cloned" "$@"
+
+    # The clone configures. Compiling the checkout in its place, from a folder beside Fedling's own
+    # build, lets ccache supply the objects.
+    set -- "$@" "-DFETCHCONTENT_SOURCE_DIR_FEDLING=$source"
+    binary=$(mktemp -d "$build-fetch.XXXXXX")
     ;;
 esac
 
 if [[ $how != fetch ]]; then
     "$prefix/bin/fedling" train "$prefix/share/fedling/examples/jobs/digits.json" --out "$work/run"
 fi
-cmake -G Ninja -S "$work/project" -B "$work/build" "-DCMAKE_PREFIX_PATH=$prefix" "$@"
-cmake --build "$work/build"
-"$work/build/circle"
+cmake -G Ninja -S "$work/project" -B "$binary" "-DCMAKE_PREFIX_PATH=$prefix" "$@"
+cmake --build "$binary"
+"$binary/circle"
