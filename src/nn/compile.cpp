@@ -41,13 +41,6 @@ bool can_fuse(const Layer& pool) noexcept {
     return is_max_pool(pool.type) && pool.stride == pool.window && pool.padding == Padding::valid;
 }
 
-bool has_weights(const Layer& layer) noexcept {
-    using enum LayerType;
-    const LayerType type = layer.type;
-    return type == dense || is_convolution(type) || type == batch_norm || type == embedding ||
-           type == lstm;
-}
-
 /// Turns layers into steps, and adds up the memory that they need.
 class Compiler {
 public:
@@ -80,7 +73,7 @@ private:
         const bool trains = plan_.trains && !is_frozen_ahead();
         Step step{.layout = layout_, .input = image_of(shape_)};
         const Layer& layer = take_layer(step);
-        step.learns = trains && has_weights(layer);
+        step.learns = trains && has_weights(layer.type);
         step.biased = layer.bias;
         if (is_convolution(layer.type) || is_pool(layer.type)) {
             step.window = layer.window;
@@ -231,7 +224,7 @@ private:
         if (step.output.values() > UINT32_MAX / plan_.kernels->lanes) floats_ += UINT32_MAX;
         const std::uint64_t output_floats = floats_of(layout_, step.output.values());
         step.keeps_output = plan_.trains && std::ranges::none_of(layers_, [](const Layer& layer) {
-                                return layer.frozen && has_weights(layer);
+                                return layer.frozen && has_weights(layer.type);
                             });
         step.kept = allocate(step.keeps_output ? output_floats : 0);
         const std::uint64_t memo = memo_floats(step);
@@ -266,7 +259,7 @@ private:
     [[gnu::noinline]] const Layer& take_layer(Step& step) noexcept {
         const Layer& layer = layers_.front();
         layers_ = layers_.subspan(1);
-        shape_ = measure(layer, shape_)->output;
+        shape_ = output_shape(layer, shape_);
         step.output = image_of(shape_);
         return layer;
     }

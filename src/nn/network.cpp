@@ -5,6 +5,10 @@
 #include <cmath>
 #include <cstring>
 
+// The C library's log differs between platforms, and would cost firmware the RAM of errno.
+#include "kernels/lanes_scalar.hpp"
+#include "kernels/vectors.hpp"
+
 namespace fedling::engine {
 namespace {
 
@@ -114,9 +118,11 @@ void Network::count_classes(const SampleSource& samples) noexcept {
             counts[index] += sample.targets[index];
         }
     }
-    constexpr float absent = 0.1F;  // Without it, nothing would hold down a class that is missing.
-    const float even_share = static_cast<float>(samples.size()) / static_cast<float>(counts.size());
-    for (float& count : counts) count = std::log(std::max(count / even_share, 0.0F) + absent);
+    // Without a floor, nothing would hold down a class that is missing.
+    constexpr float floor_share = 0.1F;
+    const float least =
+        floor_share * static_cast<float>(samples.size()) / static_cast<float>(counts.size());
+    for (float& count : counts) count = scalar::log(1 + std::max(count, 0.0F) / least);
 }
 
 void Network::add_logit_offsets() noexcept {

@@ -106,13 +106,9 @@ float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
            std::min(dense_backward_cycles(plan, step), sparse_backward_cycles(plan, step));
 }
 
-}  // namespace
-
-Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept {
-    if (plan.kernels->lanes == 1 || step.kind == Step::Kind::embedding) {
-        return Layout::across_outputs;
-    }
-    if (step.kind == Step::Kind::batch_norm) return current;
+/// Inlined, its copies of the step would take room on a microcontroller's stack.
+[[gnu::noinline]] Layout cheaper_layout(const Plan& plan, const Step& step, Layout current,
+                                        bool is_last) noexcept {
     const auto samples = static_cast<float>(plan.micro_batch);
     float across_samples = cycles_across_samples(plan, as_product(step));
     float across_outputs = cycles_across_outputs(plan, as_product(step));
@@ -130,6 +126,16 @@ Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is
         across_outputs += samples * (sample_cycles + vectors_for(plan, outputs) * vector_cycles);
     }
     return across_samples < across_outputs ? Layout::across_samples : Layout::across_outputs;
+}
+
+}  // namespace
+
+Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept {
+    if (plan.kernels->lanes == 1 || step.kind == Step::Kind::embedding) {
+        return Layout::across_outputs;
+    }
+    if (step.kind == Step::Kind::batch_norm) return current;
+    return cheaper_layout(plan, step, current, is_last);
 }
 
 std::uint16_t band_of(const Plan& plan, const Step& step) noexcept {

@@ -29,113 +29,90 @@ std::optional<ModelFault> check_axis(std::uint32_t input, std::uint32_t window,
     return std::nullopt;
 }
 
-std::uint32_t window_positions(std::uint32_t input, std::uint32_t window, std::uint32_t stride,
-                               Padding padding) noexcept {
-    return (input - (padding == Padding::same ? 1 : window)) / stride + 1;
+/// Of a sequence or an image.
+std::uint32_t height_of(const Shape& shape) noexcept {
+    return shape.rank == 3 ? shape.sizes[0] : 1;
+}
+std::uint32_t width_of(const Shape& shape) noexcept {
+    return shape.sizes[shape.rank - 2];
 }
 
-std::optional<ModelFault> check_rank(const Layer& layer, Shape input) noexcept {
-    const bool takes_steps = is_one_dimensional(layer.type) || layer.type == LayerType::lstm;
-    if (input.rank == (takes_steps ? 2 : 3)) return std::nullopt;
-    return fault(takes_steps ? Code::needs_sequence_input : Code::needs_image_input, input.rank);
-}
-
-/// The shape that sliding the layer's window over `input` gives.
-Result<Shape, ModelFault> slide(const Layer& layer, Shape input, std::uint32_t channels) noexcept {
-    if (auto bad = check_rank(layer, input)) return *bad;
-    const bool is_image = input.rank == 3;
+std::optional<ModelFault> check_window(const Layer& layer, const Shape& input) noexcept {
     const Extent window = layer.window;
-    const Extent stride = layer.stride;
-    if (!is_image && window.height != 1) return fault(Code::bad_window, window.height, 1);
-    const std::uint32_t height = is_image ? input.sizes[0] : 1;
-    const std::uint32_t width = input.sizes[input.rank - 2];
-    if (auto bad = check_axis(height, window.height, stride.height, layer.padding)) return *bad;
-    if (auto bad = check_axis(width, window.width, stride.width, layer.padding)) return *bad;
-    const std::uint32_t rows =
-        window_positions(height, window.height, stride.height, layer.padding);
-    const std::uint32_t columns =
-        window_positions(width, window.width, stride.width, layer.padding);
-    return is_image ? Shape{rows, columns, channels} : Shape{columns, channels};
+    if (input.rank == 2 && window.height != 1) return fault(Code::bad_window, window.height, 1);
+    if (auto bad =
+            check_axis(height_of(input), window.height, layer.stride.height, layer.padding)) {
+        return bad;
+    }
+    return check_axis(width_of(input), window.width, layer.stride.width, layer.padding);
 }
 
-Result<LayerSizes, ModelFault> pool_globally(const Layer& layer, Shape input) noexcept {
-    if (auto bad = check_rank(layer, input)) return *bad;
-    for (const std::uint32_t side : input.axes().first(input.rank - 1)) {
-        if (side > UINT16_MAX) return fault(Code::bad_window, side, UINT16_MAX);
+/// For the layers that take a sequence or an image.
+std::optional<ModelFault> check_axes(const Layer& layer, const Shape& input) noexcept {
+    const bool takes_steps = is_one_dimensional(layer.type) || layer.type == LayerType::lstm;
+    if (input.rank != (takes_steps ? 2 : 3)) {
+        return fault(takes_steps ? Code::needs_sequence_input : Code::needs_image_input,
+                     input.rank);
     }
-    return LayerSizes{{input.axes().back()}};
-}
-
-/// A layer whose weights are `rows` rows, with `gates` columns for each unit.
-Result<LayerSizes, ModelFault> with_weights(const Layer& layer, Shape output, std::uint64_t rows,
-                                            std::uint32_t gates = 1) noexcept {
-    if (layer.units == 0 || rows == 0) return fault(Code::no_units);
-    if (output.values() > limits::layer_values) {
-        return fault(Code::layer_too_large, output.values(), limits::layer_values);
-    }
-    const std::uint32_t columns = gates * layer.units;
-    const std::uint64_t weights = rows * columns;
-    if (weights > limits::parameters) {
-        return fault(Code::too_many_parameters, weights, limits::parameters);
-    }
-    return LayerSizes{output, static_cast<std::uint32_t>(weights), layer.bias ? columns : 0};
+    if (is_convolution(layer.type) || is_pool(layer.type)) return check_window(layer, input);
+    const std::uint32_t side = std::max(height_of(input), width_of(input));
+    if (layer.type == LayerType::lstm || side <= UINT16_MAX) return std::nullopt;
+    return fault(Code::bad_window, side, UINT16_MAX);
 }
 
 bool has_known_settings(const Layer& layer) noexcept {
     const bool multiplies = layer.type == LayerType::dense || is_convolution(layer.type);
     const bool activates = multiplies || layer.type == LayerType::activation;
-    return layer.activation <= (activates ? Activation::softmax : Activation::linear) &&
+    return layer.type <= LayerType::activation &&
+           layer.activation <= (activates ? Activation::softmax : Activation::linear) &&
            (!layer.bias || multiplies || layer.type == LayerType::lstm) &&
            layer.padding <= Padding::same && layer.initializer <= Initializer::he_normal;
 }
 
-Result<LayerSizes, ModelFault> sizes_of(const Layer& layer, Shape input) noexcept {
-    const std::uint32_t channels = input.axes().back();
+/// All that `output_shape` relies on.
+std::optional<ModelFault> check_layer(const Layer& layer, const Shape& input) noexcept {
+    if (!has_known_settings(layer)) return fault(Code::unknown_setting);
     switch (layer.type) {
         case LayerType::dense:
             if (input.rank != 1) return fault(Code::needs_flat_input, input.rank);
-            return with_weights(layer, {layer.units}, channels);
-        case LayerType::conv1d:
-        case LayerType::conv2d: {
-            const auto output = slide(layer, input, layer.units);
-            if (!output) return output.fault();
-            const std::uint64_t taps = std::uint64_t{layer.window.height} * layer.window.width;
-            return with_weights(layer, *output, taps * channels);
-        }
-        case LayerType::max_pool1d:
-        case LayerType::max_pool2d:
-        case LayerType::average_pool1d:
-        case LayerType::average_pool2d: {
-            const auto output = slide(layer, input, channels);
-            if (!output) return output.fault();
-            return LayerSizes{*output};
-        }
-        case LayerType::global_average_pool1d:
-        case LayerType::global_average_pool2d: return pool_globally(layer, input);
-        case LayerType::flatten: return LayerSizes{{input.values()}};
-        case LayerType::activation: return LayerSizes{input};
+            break;
         case LayerType::dropout:
-            if (layer.rate >= 0 && layer.rate < 1) return LayerSizes{input};
+            if (layer.rate >= 0 && layer.rate < 1) break;
             return fault(Code::bad_rate);
         case LayerType::batch_norm:
             if (layer.rate >= 0 && layer.rate <= 1 && layer.epsilon > 0 &&
                 std::isfinite(layer.epsilon)) {
-                return LayerSizes{input, channels, channels, 2 * channels};
+                break;
             }
             return fault(Code::bad_batch_norm);
         case LayerType::embedding:
             if (input.rank != 1) return fault(Code::misplaced_embedding);
-            if (layer.vocabulary > limits::vocabulary) {
-                return fault(Code::layer_too_large, layer.vocabulary, limits::vocabulary);
-            }
-            return with_weights(layer, {channels, layer.units}, layer.vocabulary);
-        case LayerType::lstm:
-            if (auto bad = check_rank(layer, input)) return *bad;
-            return with_weights(
-                layer, layer.return_sequences ? Shape{input.sizes[0], layer.units} : layer.units,
-                std::uint64_t{channels} + layer.units, 4);
+            if (layer.vocabulary <= limits::vocabulary) break;
+            return fault(Code::layer_too_large, layer.vocabulary, limits::vocabulary);
+        case LayerType::flatten:
+        case LayerType::activation: break;
+        default: return check_axes(layer, input);
     }
-    return fault(Code::unknown_setting);
+    return std::nullopt;
+}
+
+Shape slid(const Layer& layer, const Shape& input, std::uint32_t channels) noexcept {
+    const auto positions = [&](std::uint32_t side, std::uint32_t window, std::uint32_t stride) {
+        return (side - (layer.padding == Padding::same ? 1 : window)) / stride + 1;
+    };
+    const std::uint32_t columns =
+        positions(width_of(input), layer.window.width, layer.stride.width);
+    if (input.rank == 2) return {columns, channels};
+    return {positions(height_of(input), layer.window.height, layer.stride.height), columns,
+            channels};
+}
+
+/// The weights of each unit or, in an LSTM, of each gate.
+std::uint64_t weight_rows(const Layer& layer, std::uint64_t channels) noexcept {
+    if (layer.type == LayerType::embedding) return layer.vocabulary;
+    if (layer.type == LayerType::lstm) return channels + layer.units;
+    return is_convolution(layer.type) ? channels * layer.window.height * layer.window.width
+                                      : channels;
 }
 
 Result<ModelSizes, ModelFault> measure_layers(const Architecture& architecture) noexcept {
@@ -176,14 +153,43 @@ std::uint32_t Shape::values() const noexcept {
     return static_cast<std::uint32_t>(product);
 }
 
+Shape output_shape(const Layer& layer, const Shape& input) noexcept {
+    const std::uint32_t channels = input.axes().back();
+    if (is_convolution(layer.type)) return slid(layer, input, layer.units);
+    if (is_pool(layer.type)) return slid(layer, input, channels);
+    switch (layer.type) {
+        case LayerType::dense: return layer.units;
+        case LayerType::flatten: return input.values();
+        case LayerType::embedding: return {channels, layer.units};
+        case LayerType::lstm:
+            return layer.return_sequences ? Shape{input.sizes[0], layer.units} : layer.units;
+        case LayerType::global_average_pool1d:
+        case LayerType::global_average_pool2d: return channels;
+        default: return input;
+    }
+}
+
 Result<LayerSizes, ModelFault> measure(const Layer& layer, Shape input) noexcept {
-    if (!has_known_settings(layer)) return fault(Code::unknown_setting);
-    auto sizes = sizes_of(layer, input);
-    if (sizes && layer.activation == Activation::softmax &&
-        (sizes->output.rank != 1 || sizes->output.values() == 1)) {
+    if (const auto bad = check_layer(layer, input)) return *bad;
+    const Shape output = output_shape(layer, input);
+    if (layer.activation == Activation::softmax && (output.rank != 1 || output.values() == 1)) {
         return fault(Code::misplaced_softmax);
     }
-    return sizes;
+    if (!has_weights(layer.type)) return LayerSizes{output};
+    const std::uint32_t channels = input.axes().back();
+    if (layer.type == LayerType::batch_norm)
+        return LayerSizes{output, channels, channels, 2 * channels};
+
+    const std::uint64_t rows = weight_rows(layer, channels);
+    if (layer.units == 0 || rows == 0) return fault(Code::no_units);
+    if (output.values() > limits::layer_values) {
+        return fault(Code::layer_too_large, output.values(), limits::layer_values);
+    }
+    const std::uint32_t columns = layer.units * (layer.type == LayerType::lstm ? 4 : 1);
+    if (rows * columns > limits::parameters) {
+        return fault(Code::too_many_parameters, rows * columns, limits::parameters);
+    }
+    return LayerSizes{output, static_cast<std::uint32_t>(rows * columns), layer.bias ? columns : 0};
 }
 
 Result<ModelSizes, ModelFault> measure(const Architecture& architecture) noexcept {

@@ -1,5 +1,6 @@
 #include <fedling/spec/training.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include <fedling/spec/limits.hpp>
@@ -59,8 +60,8 @@ std::optional<ModelFault> check(const TrainingSettings& settings,
                                       architecture.layers.back().type != LayerType::dense)) {
         return ModelFault{Code::nothing_to_balance};
     }
-    const ModelSizes sizes = measure_first(architecture, architecture.layers.size());
-    if (sizes.frozen_parameters == sizes.parameters) return ModelFault{Code::all_frozen};
+    const auto learns = [](const Layer& layer) { return has_weights(layer.type) && !layer.frozen; };
+    if (std::ranges::none_of(architecture.layers, learns)) return ModelFault{Code::all_frozen};
     return check(settings.loss, architecture);
 }
 

@@ -102,6 +102,9 @@ struct ModelSizes {
 /// Checks one layer against an input shape that is itself within the limits.
 Result<LayerSizes, ModelFault> measure(const Layer& layer, Shape input) noexcept;
 
+/// Of a layer that `measure` has accepted with this input.
+[[nodiscard]] Shape output_shape(const Layer& layer, const Shape& input) noexcept;
+
 /// Checks a whole model, which may have come from anywhere.
 Result<ModelSizes, ModelFault> measure(const Architecture& architecture) noexcept;
 

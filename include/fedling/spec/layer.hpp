@@ -194,6 +194,11 @@ constexpr bool is_convolution(LayerType type) noexcept {
     return type == LayerType::conv1d || type == LayerType::conv2d;
 }
 
+constexpr bool has_weights(LayerType type) noexcept {
+    return type == LayerType::dense || is_convolution(type) || type == LayerType::batch_norm ||
+           type == LayerType::embedding || type == LayerType::lstm;
+}
+
 constexpr bool is_max_pool(LayerType type) noexcept {
     return type == LayerType::max_pool1d || type == LayerType::max_pool2d;
 }
