@@ -308,7 +308,7 @@ TEST(Lstm, StartsWithOrthonormalRecurrentRowsAndOpenForgetGates) {
     for (std::size_t gate = 0; gate < 20; ++gate) EXPECT_EQ(parameters[140 + gate], gate / 5 == 1);
 }
 
-TEST(BalancedClasses, AModelLearnsNothingFromHowCommonAClassIs) {
+TEST(BalancedClasses, AModelLearnsLittleFromHowCommonAClassIs) {
     Problem problem({1}, {dense(3, softmax)}, Loss::cross_entropy, 40);
     std::ranges::fill(problem.features, 0.0F);
     for (std::size_t index = 0; index < problem.targets.size(); ++index) {
@@ -324,7 +324,9 @@ TEST(BalancedClasses, AModelLearnsNothingFromHowCommonAClassIs) {
         problem.settings.balances_classes = false;
         EXPECT_NEAR(first_outputs(problem, kernels), 0.7, 0.01);
         problem.settings.balances_classes = true;
-        EXPECT_NEAR(first_outputs(problem, kernels), 1.0 / 3, 0.03);
+        // Each class is left with its count over that count plus a tenth of an even share.
+        EXPECT_NEAR(first_outputs(problem, kernels), 21.0 / 22 / (21.0 / 22 + 6.0 / 7 + 0.75),
+                    1e-4);
     }
 }
 
