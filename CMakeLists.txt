@@ -17,6 +17,11 @@ cmake_dependent_option(FEDLING_MQTT "Build the MQTT transport, if libmosquitto i
   ON FEDLING_HOSTED OFF)
 cmake_dependent_option(FEDLING_BLE "Build the Bluetooth Low Energy transport, if sd-bus is there"
   ON "FEDLING_HOSTED;CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
+cmake_dependent_option(FEDLING_ONNX "Import and export ONNX, if protozero is there"
+  ON FEDLING_HOSTED OFF)
+cmake_dependent_option(FEDLING_KERAS "Import Keras's files, if HDF5 is there" ON FEDLING_HOSTED OFF)
+cmake_dependent_option(FEDLING_TFLITE "Export TFLite, if FlatBuffers is there"
+  ON FEDLING_HOSTED OFF)
 option(FEDLING_TESTS "Build the tests" OFF)
 option(FEDLING_EXAMPLES "Build the examples" OFF)
 option(FEDLING_BENCHMARKS "Build the benchmarks" OFF)

@@ -43,6 +43,23 @@ if(FEDLING_BLE)
   endif()
 endif()
 
+# Nothing is linked for these formats: two need only headers, and HDF5 is loaded when it is used.
+macro(fedling_require_for format found package)
+  if(FEDLING_${format} AND NOT ${found})
+    message(STATUS "Fedling: building without ${format}; the package ${package} adds it")
+    set(FEDLING_${format} OFF)
+  endif()
+endmacro()
+
+if(FEDLING_HOSTED)
+  find_path(FEDLING_PROTOZERO_DIR protozero/pbf_reader.hpp)
+  find_path(FEDLING_FLATBUFFERS_DIR flatbuffers/flatbuffer_builder.h)
+  pkg_check_modules(fedling_hdf5 QUIET hdf5>=1.10)
+  fedling_require_for(ONNX FEDLING_PROTOZERO_DIR libprotozero-dev)
+  fedling_require_for(TFLITE FEDLING_FLATBUFFERS_DIR libflatbuffers-dev)
+  fedling_require_for(KERAS fedling_hdf5_FOUND libhdf5-dev)
+endif()
+
 if(FEDLING_PROGRAM)
   find_package(CLI11 REQUIRED)
 endif()

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 CORE = ["spec", "kernels", "nn", "codec", "link", "federation", "swarm", "c_api"]
-HOSTED = ["support", "data", "job", "formats", "report", "runtime", "lab", "transports", "cli"]
+HOSTED = ["support", "data", "job", "formats", "report", "runtime"]
+HOSTED += ["quantize", "lab", "transports", "cli"]
 # A module may include itself and those before it.
 MODULES = CORE + HOSTED
 

@@ -34,6 +34,7 @@ add_subdirectory(job)
 add_subdirectory(formats)
 add_subdirectory(report)
 add_subdirectory(runtime)
+add_subdirectory(quantize)
 add_subdirectory(lab)
 add_subdirectory(${PROJECT_SOURCE_DIR}/transports ${PROJECT_BINARY_DIR}/transports)
 

@@ -4,6 +4,7 @@
  * caller gives it, and needs no clean-up. */
 #pragma once
 
+#include <fedling/c_api/fixed.h>
 #include <fedling/c_api/image.h>
 #include <fedling/c_api/leader.h>
 #include <fedling/c_api/predictor.h>

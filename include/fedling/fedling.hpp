@@ -12,6 +12,7 @@
 #include <fedling/data/schema.hpp>
 #include <fedling/data/text.hpp>
 #include <fedling/federation/strategies.hpp>
+#include <fedling/formats/exchange.hpp>
 #include <fedling/job/base.hpp>
 #include <fedling/job/job.hpp>
 #include <fedling/job/job_data.hpp>
@@ -24,6 +25,7 @@
 #include <fedling/lab/simulate.hpp>
 #include <fedling/lab/swarm_page.hpp>
 #include <fedling/lab/sweep.hpp>
+#include <fedling/quantize/fixed_model.hpp>
 #include <fedling/report/page.hpp>
 #include <fedling/report/run_report.hpp>
 #include <fedling/report/web_server.hpp>

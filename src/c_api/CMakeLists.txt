@@ -1,6 +1,7 @@
 target_sources(fedling_core PRIVATE
   board.cpp data_source.cpp footprint.cpp image.cpp job.cpp leader.cpp learner.cpp model.cpp predictor.cpp
   status.cpp storage.cpp summary.cpp trainer.cpp upload_memory.cpp wire.cpp worker.cpp)
+target_sources(fedling_core PRIVATE fixed.cpp fixed_layers.cpp)
 
 if(FEDLING_SODIUM_TARGET)
   target_sources(fedling_core PRIVATE cipher.cpp)

@@ -324,19 +324,66 @@ void add_header(CLI::App& app, HeaderArguments& header) {
     app.add_flag("--overwrite", header.overwrite, "Replace that file if it exists");
 }
 
+void add_import(CLI::App& program) {
+    const auto [app, command] = add_command<ImportCommand>(
+        program, "import", "Convert a model from Keras, or from PyTorch's ONNX", R"(
+  fedling import backbone.keras --out backbone.safetensors
+  fedling import net.onnx --softmax --classes cat,dog --divide-by 255 --out net.safetensors)");
+    app.add_option("FILE", command.file, "A .keras or an .onnx file")->type_name("")->required();
+    app.add_option("--out", command.out, "The model to write")->type_name("FILE")->required();
+    app.add_flag("--overwrite", command.overwrite, "Replace that file if it exists");
+    app.add_flag("--softmax", command.softmax, "Add a softmax, to a model that ends in logits");
+    app.add_option("--classes", command.classes, "The outputs' names; by default 0, 1 and so on")
+        ->type_name("A,B,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_option("--divide-by", command.divide_by, "What raw values were divided by in training")
+        ->type_name("N");
+}
+
+void add_fixed_point(CLI::App& app, ExportCommand& command) {
+    CLI::Option* const bits = app.add_option("--bits", command.bits, "Fixed point, for c and mem")
+                                  ->type_name("N")
+                                  ->check(CLI::Range(2, 16).description(""));
+    add_data(app, command.data)
+        ->description("Training rows to calibrate on; by default those of the model's run")
+        ->needs(bits);
+    CLI::Option* const test =
+        app.add_option("--test", command.test.file, "Other rows, to compare with float32 on")
+            ->type_name("FILE")
+            ->needs(bits);
+    app.add_option("--test-labels", command.test.labels, "Their labels, if apart")
+        ->type_name("FILE")
+        ->needs(test);
+    app.add_option("--epochs", command.epochs, "First fine-tune the model in fixed point")
+        ->type_name("N")
+        ->needs(bits);
+}
+
 void add_export(CLI::App& program) {
     const auto [app, command] = add_command<ExportCommand>(
-        program, "export", "Write a model, a job or a key as a header for firmware", R"(
+        program, "export", "Write a model for firmware, another runtime or an FPGA", R"(
   fedling export runs/digits --format c --out board/model.h
+  fedling export runs/digits --format c --bits 8 --out board/model.h
+  fedling export runs/digits --format onnx --out digits.onnx
+  fedling export runs/digits --format tflite --out digits.tflite
+  fedling export digits.safetensors --format mem --bits 4 --data digits.csv --epochs 5 --out fpga
   fedling export digits.json --format c --out board/job.h
-  fedling export kitchen.key --format c --out board/key.h)");
-    app.add_option("FILE", command.file, "A model, a job or a key")->type_name("")->required();
-    app.add_option("--format", command.format, "c: a header for the C API")
+  fedling export kitchen.key --format c --out board/key.h
+
+With --format tflite, an --out that ends in .h gives a C array for TFLite Micro.)");
+    app.add_option("FILE", command.file, "A model or, for c, a job or a key")
+        ->type_name("")
+        ->required();
+    app.add_option("--format", command.format, "c (a header for the C API), onnx, tflite or mem")
         ->type_name("NAME")
-        ->check(CLI::IsMember({"c"}).description(""))
+        ->check(CLI::IsMember({"c", "onnx", "tflite", "mem"}).description(""))
         ->required();
     add_header(app, command.header);
-    add_overrides(app, command.overrides, "Change a key of a job; may be repeated");
+    app.get_option("--out")->description("The file or, for mem, the directory")->type_name("PATH");
+    add_fixed_point(app, command);
+    add_overrides(app, command.overrides,
+                  "Change a key of a job or, with --bits, of training or data");
 }
 
 void add_export_data(CLI::App& program) {
@@ -510,6 +557,7 @@ void dispatch(int argc, const char* const* argv) {
     add_evaluate(program);
     add_predict(program);
     add_inspect(program);
+    add_import(program);
     add_export(program);
     add_export_data(program);
     add_features(program);

@@ -164,8 +164,22 @@ struct ExportCommand {
     std::string format;
     std::vector<std::string> overrides;
     HeaderArguments header;
+    int bits = 0;  ///< 0 for float32. The members below are for fixed point.
+    DataArguments data;
+    DataArguments test;
+    std::uint32_t epochs = 0;
 };
 void run(const ExportCommand& command);
+
+struct ImportCommand {
+    std::string file;
+    std::string out;
+    bool overwrite = false;
+    std::vector<std::string> classes;
+    bool softmax = false;
+    float divide_by = 1;
+};
+void run(const ImportCommand& command);
 
 struct ExportDataCommand {
     JobArguments job;

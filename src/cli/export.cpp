@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fedling/formats/exchange.hpp>
 #include <fedling/job/job_data.hpp>
 #include <fedling/runtime/firmware.hpp>
 #include <fedling/runtime/model.hpp>
@@ -10,6 +11,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/destination.hpp"
+#include "cli/export_fixed.hpp"
 #include "cli/file_kinds.hpp"
 
 namespace fedling::cli {
@@ -17,17 +20,8 @@ namespace {
 
 /// Checks the destination, and returns the name of the constant.
 std::string prepare(const HeaderArguments& header) {
-    const std::filesystem::path out = header.out;
-    const std::string extension = lower_case(out.extension().string());
-    if (extension != ".h" && extension != ".hpp") {
-        throw InputError({header.out, "", "is not a header", "end its name in .h"});
-    }
-    std::error_code ignored;
-    if (!header.overwrite && std::filesystem::exists(out, ignored)) {
-        throw InputError({header.out, "", "already exists",
-                          "give --out another name, or add --overwrite to replace it"});
-    }
-    std::filesystem::create_directories(out.parent_path(), ignored);  // Saving reports a failure.
+    check_destination(header.out, header.overwrite, {".h", ".hpp"});
+    make_folder_for(header.out);
     return constant_name(header);
 }
 
@@ -62,6 +56,58 @@ Dataset rows_of(const ExportDataCommand& command) {
     return share_among_workers(job, data)[shard->index].train;
 }
 
+void export_fixed_header(const ExportCommand& command) {
+    const std::string name = prepare(command.header);
+    replace_file(command.header.out, bytes_of(c_header(quantize_for(command), name)));
+    announce("fedling_fixed_model", name, command.header);
+}
+
+void export_memory_files(const ExportCommand& command) {
+    const std::string& out = command.header.out;
+    if (command.bits == 0) {
+        throw InputError(
+            {.place = "--format mem", .cause = "needs a width", .fix = "add --bits 8"});
+    }
+    std::error_code ignored;
+    const bool exists = std::filesystem::exists(out, ignored);
+    if (out.empty() || (exists && !std::filesystem::is_directory(out, ignored))) {
+        throw InputError({out, "", "is not a directory", "give --out another name"});
+    }
+    if (exists && !command.header.overwrite && !std::filesystem::is_empty(out, ignored)) {
+        throw InputError({out, "", "already has files",
+                          "give --out another name, or add --overwrite to replace an export"});
+    }
+    const FixedModel model = quantize_for(command);
+    save_memory_files(model, out);
+    print_message(fmt::format("wrote {} and their manifest to {}",
+                              counted(model.parts().layers.size(), "layer"), out));
+}
+
+/// For the formats of other runtimes, which are in float32.
+void export_for_runtime(const ExportCommand& command) {
+    const HeaderArguments& header = command.header;
+    if (command.bits != 0 || !command.overrides.empty()) {
+        const char* const option = command.bits != 0 ? "--bits" : "--set";
+        throw InputError({.place = option,
+                          .cause = "does not apply to --format " + command.format,
+                          .fix = "leave it out, or use --format c or mem"});
+    }
+    const bool is_onnx = command.format == "onnx";
+    const auto encoded = [&] {
+        return (is_onnx ? encode_onnx : encode_tflite)(Model::load(command.file).contents());
+    };
+    if (!is_onnx && has_extension(header.out, {".h", ".hpp"})) {
+        const std::string name = prepare(header);
+        replace_file(header.out, bytes_of(c_array(bytes_of(encoded()), name)));
+        return announce("array", name, header);
+    }
+    check_destination(header.out, header.overwrite, {is_onnx ? ".onnx" : ".tflite"});
+    const std::string bytes = encoded();
+    make_folder_for(header.out);
+    replace_file(header.out, bytes_of(bytes));
+    print_message(fmt::format("wrote {} to {}", describe_bytes(bytes.size()), header.out));
+}
+
 }  // namespace
 
 std::string constant_name(const HeaderArguments& header) {
@@ -72,6 +118,9 @@ std::string constant_name(const HeaderArguments& header) {
 }
 
 void run(const ExportCommand& command) {
+    if (command.format == "mem") return export_memory_files(command);
+    if (command.format != "c") return export_for_runtime(command);
+    if (command.bits != 0) return export_fixed_header(command);
     const std::filesystem::path path = command.file;
     const std::string name = prepare(command.header);
     const std::string bytes = is_model_path(path) ? "" : read_file(path, largest_file_bytes);
@@ -97,14 +146,7 @@ void run(const ExportDataCommand& command) {
     const std::string name = prepare(command.header);
     Dataset data = rows_of(command);
     print_notes(data.notes());
-    if (command.rows != 0 && command.rows < data.size()) {
-        // Evenly spaced, since files are often sorted by class.
-        std::vector<std::uint32_t> rows(command.rows);
-        for (std::uint64_t index = 0; index < rows.size(); ++index) {
-            rows[index] = static_cast<std::uint32_t>(index * data.size() / rows.size());
-        }
-        data = data.subset(std::move(rows));
-    }
+    if (command.rows != 0) data = evenly_spaced(data, command.rows);
     replace_file(command.header.out, bytes_of(c_header(data, name)));
     announce(counted(data.size(), "row") + " of the fedling_data", name, command.header);
 }

@@ -11,6 +11,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/retraining.hpp"
 
 namespace fedling::cli {
 namespace {
@@ -45,6 +46,25 @@ void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& r
 
 }  // namespace
 
+Retraining retraining_of(const Model& model, const std::string& file, JobTraining usual,
+                         const std::vector<std::string>& overrides) {
+    std::vector<std::string> of_training;
+    std::vector<std::string> of_reading;
+    for (const std::string& setting : overrides) {
+        const bool trains =
+            setting.starts_with("training.") && !setting.starts_with("training.loss=");
+        if (!trains && !setting.starts_with("data.")) {
+            throw InputError({.place = "--set " + setting,
+                              .cause = "cannot be changed in a trained model",
+                              .fix = "set a key of training, other than its loss, or one of data"});
+        }
+        (trains ? of_training : of_reading).push_back(setting);
+    }
+    usual.loss = model.contents().loss;
+    const Job plain{.model = model.contents().model, .training = usual};
+    return {parse_job(to_json(plain), file, of_training).training, of_reading};
+}
+
 void run(const TrainCommand& command) {
     const Job job = load_job(command.job.file, command.job.overrides);
     const Split data = load_data(job);
@@ -64,23 +84,11 @@ void run(const FinetuneCommand& command) {
                           "holds the model to start from, which a failed run would lose",
                           "give --out another directory"});
     }
-    std::vector<std::string> of_training;
-    std::vector<std::string> of_reading;
-    for (const std::string& setting : command.overrides) {
-        const bool trains =
-            setting.starts_with("training.") && !setting.starts_with("training.loss=");
-        if (!trains && !setting.starts_with("data.")) {
-            throw InputError({.place = "--set " + setting,
-                              .cause = "cannot be changed in a trained model",
-                              .fix = "set a key of training, other than its loss, or one of data"});
-        }
-        (trains ? of_training : of_reading).push_back(setting);
-    }
-    const Job plain{.model = model.contents().model, .training = {.loss = model.contents().loss}};
-    const JobTraining training = parse_job(to_json(plain), command.model, of_training).training;
+    const Retraining retraining = retraining_of(model, command.model, {}, command.overrides);
+    const JobTraining& training = retraining.training;
 
-    const Dataset rows =
-        model.read({command.data.file, command.data.labels}, Purpose::training, of_reading);
+    const Dataset rows = model.read({command.data.file, command.data.labels}, Purpose::training,
+                                    retraining.of_reading);
     Split data = command.test_fraction > 0 ? split_last(rows, command.test_fraction) : Split{rows};
     if (command.test_fraction != 0 && data.test.empty()) {
         throw InputError({.place = "--test-fraction",

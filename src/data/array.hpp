@@ -44,7 +44,6 @@ struct ArchivedArrays {
     std::optional<Array> targets;
 };
 
-[[nodiscard]] bool is_zip(std::string_view bytes) noexcept;
 [[nodiscard]] ArchivedArrays parse_npz(const FileContents& file, Purpose purpose);
 
 }  // namespace fedling

@@ -12,6 +12,7 @@
 
 #include "data/image_file.hpp"
 #include "data/readers.hpp"
+#include "support/zip.hpp"
 
 namespace fedling {
 namespace {

@@ -178,6 +178,10 @@ std::string c_header(const Dataset& data, std::string_view name) {
          "NULL, NULL"});
 }
 
+std::string c_array(Bytes bytes, std::string_view name) {
+    return CWriter::plain_array(name, bytes);
+}
+
 void save_c_header(const Key& key, std::string_view name, const std::filesystem::path& file) {
     CWriter writer(name, "A secret: keep this file, and any image made from it, to yourself.");
     // The secret enters the text last, in place, so that no copy of it is left unwiped.

@@ -42,12 +42,15 @@ std::string c_string(std::string_view text) {
     return literal + '"';
 }
 
-CWriter::CWriter(std::string_view name, std::string_view remark) : name_(name) {
+CWriter::CWriter(std::string_view name) : name_(name) {
     if (!is_identifier(name)) {
         throw InputError(
             {.cause = in_quotes(name) + " cannot be the name of a constant in C",
              .fix = "give --name letters, digits and underscores, and no digit first"});
     }
+}
+
+CWriter::CWriter(std::string_view name, std::string_view remark) : CWriter(name) {
     text_ = fmt::format(R"(/* {} Written by Fedling; do not edit. */
 #pragma once
 
@@ -62,11 +65,41 @@ CWriter::CWriter(std::string_view name, std::string_view remark) : name_(name) {
                         remark, FEDLING_EXPORT_VERSION);
 }
 
+std::string CWriter::plain_array(std::string_view name, Bytes values) {
+    CWriter writer(name);
+    writer.text_ = fmt::format(R"(/* Written by Fedling; do not edit. */
+#pragma once
+
+static const unsigned int {0}_len = {1};
+
+#ifdef __cplusplus
+alignas(16)
+#else
+__attribute__((aligned(16)))
+#endif
+static const unsigned char {0}[{1}] = {{)",
+                               name, values.size());
+    writer.add_elements(values.size(), [&](std::size_t index) {
+        return std::to_string(static_cast<int>(values[index]));
+    });
+    return std::move(writer.text_);
+}
+
+void CWriter::constant(std::string_view suffix, std::size_t value) {
+    text_ += fmt::format("\nenum {{ {}_{} = {} }};\n", name_, suffix, value);
+}
+
 std::string CWriter::array(std::string_view type, std::string_view suffix, std::size_t count,
                            const std::function<std::string(std::size_t)>& element) {
     if (count == 0) return "NULL";
     std::string name = fmt::format("{}_{}", name_, suffix);
     text_ += fmt::format("\nstatic const {} {}[{}] = {{", type, name, count);
+    add_elements(count, element);
+    return name;
+}
+
+void CWriter::add_elements(std::size_t count,
+                           const std::function<std::string(std::size_t)>& element) {
     std::size_t column = line_width;
     for (std::size_t index = 0; index < count; ++index) {
         const std::string item = ' ' + element(index) + ',';
@@ -78,7 +111,6 @@ std::string CWriter::array(std::string_view type, std::string_view suffix, std::
         column += item.size();
     }
     text_ += "\n};\n";
-    return name;
 }
 
 std::string CWriter::bytes(std::string_view suffix, Bytes values) {

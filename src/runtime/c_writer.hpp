@@ -21,6 +21,12 @@ public:
     /// Throws InputError unless `name` is an identifier.
     CWriter(std::string_view name, std::string_view remark);
 
+    /// A header that is only an array of bytes, and needs nothing of Fedling's.
+    [[nodiscard]] static std::string plain_array(std::string_view name, Bytes values);
+
+    /// Defines a number that can size an array.
+    void constant(std::string_view suffix, std::size_t value);
+
     /// Each defines an array, and returns what to point to it with: its name or, if empty, NULL.
     std::string array(std::string_view type, std::string_view suffix, std::size_t count,
                       const std::function<std::string(std::size_t)>& element);
@@ -31,6 +37,9 @@ public:
                                      const std::vector<std::string>& members);
 
 private:
+    explicit CWriter(std::string_view name);
+    void add_elements(std::size_t count, const std::function<std::string(std::size_t)>& element);
+
     std::string name_;
     std::string text_;
 };

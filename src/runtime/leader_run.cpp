@@ -328,7 +328,10 @@ void LeaderRun::write_results(const TrainResult& result) {
                              .mistakes = find_mistakes(result.model, scored, setup_.executor),
                              .workers = ledger_.table(result.held_out),
                              .notes = notes_of(setup_.data)};
-    if (directory_) directory_->finish(result.model, result.summary, details);
+    if (directory_) {
+        directory_->record_job(job_);
+        directory_->finish(result.model, result.summary, details);
+    }
     if (!setup_.options.web_port) return;
     history_.set_summary(result.summary.json());
     report_ = run_page(history_, details);

@@ -10,7 +10,8 @@ constexpr const char* checkpoint_name = "checkpoint.bin";
 constexpr const char* workers_name = "workers.csv";
 /// In the order of removal: what marks a run as finished, or as one to resume, goes first.
 constexpr std::array result_names{summary_file_name, checkpoint_name,  model_file_name,
-                                  metrics_file_name, report_file_name, workers_name};
+                                  metrics_file_name, report_file_name, workers_name,
+                                  run_job_file_name};
 
 bool is_present(const std::filesystem::path& path) {
     std::error_code ignored;
@@ -64,6 +65,11 @@ void RunDirectory::rewind(std::size_t count) const {
         kept_bytes = end + 1;
     }
     if (kept_bytes < lines.size()) replace_file(metrics, bytes_of(lines).first(kept_bytes));
+}
+
+void RunDirectory::record_job(const Job& job) const {
+    if (job.data.train.empty()) return;
+    replace_file(path_ / run_job_file_name, bytes_of(to_json(job) + '\n'));
 }
 
 void RunDirectory::finish(const Model& model, const Record& summary,

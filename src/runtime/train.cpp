@@ -102,6 +102,7 @@ public:
         const std::vector<std::string> notes = notes_of(data_);
         if (!notes.empty()) summary.add("notes", notes);
         if (!directory) return result;
+        directory->record_job(job_);
         directory->finish(result.model, summary,
                           {.model = describe(job_.model),
                            .mistakes = find_mistakes(result.model, data_, &pool_),

@@ -14,6 +14,7 @@ endfunction()
 
 fedling_add_board_test(figures mcu figures.py)
 fedling_add_board_test(swarm swarm swarm_test.py)
+fedling_add_board_test(fixed_point mcu fixed_point.py)
 fedling_add_board_case(four_kinds_of_worker_train_together_through_a_reset "mcu;pi")
 fedling_add_board_case(two_boards_learn_the_class_that_each_lacks mcu)
 fedling_add_board_case(a_board_and_a_pc_federate_a_head_on_a_frozen_cnn mcu)

@@ -16,6 +16,7 @@ add_custom_command(OUTPUT ${exports}/run/model.safetensors
   COMMAND fedling_program train ${rooms} --out ${exports}/run --overwrite --threads 1
   DEPENDS fedling_program ${rooms} VERBATIM)
 fedling_export(fedling_model rooms_model export ${exports}/run --format c)
+fedling_export(fedling_fixed_model rooms_fixed export ${exports}/run --format c --bits 8)
 foreach(job rooms digits)
   set(arguments ${${job}} --set federation.workers=2)
   fedling_export(fedling_job ${job}_job export ${arguments} --format c)

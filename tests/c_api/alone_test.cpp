@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <fedling/quantize/fixed_model.hpp>
 #include <fedling/runtime/model.hpp>
 #include <fedling/spec/digest.hpp>
 #include <fedling/support/files.hpp>
@@ -14,6 +15,7 @@ namespace fedling::test {
 namespace {
 
 #include "c_api/fixtures/version1.inc"
+#include "c_api/fixtures/version1_fixed.inc"
 
 using testing::FloatNear;
 using testing::Pointwise;
@@ -37,6 +39,49 @@ struct Ready {
     Block memory;
     fedling_predictor* predictor = nullptr;
 };
+
+/// What the outputs of a model of the rooms stand for.
+std::vector<float> fixed_outputs(const fedling_fixed_model& model, const float* features) {
+    Block memory(fedling_fixed_bytes(&model));
+    std::int16_t outputs[2]{};
+    const auto predict = [&](std::uint32_t feature_count, std::size_t bytes) {
+        return fedling_fixed_predict_floats(&model, features, feature_count, outputs, 2,
+                                            memory.data(), bytes);
+    };
+    EXPECT_EQ(fedling_fixed_check(&model), FEDLING_OK);
+    EXPECT_EQ(predict(2, memory.size()), FEDLING_DATA_MISMATCH);
+    EXPECT_EQ(predict(3, memory.size() - 1), FEDLING_OUT_OF_MEMORY);
+    EXPECT_EQ(predict(3, memory.size()), FEDLING_OK);
+    return {model.offsets[0] + model.steps[0] * static_cast<float>(outputs[0]),
+            model.offsets[1] + model.steps[1] * static_cast<float>(outputs[1])};
+}
+
+TEST(CFixed, AnExportedModelPredictsAsOnThePc) {
+    const Model model = Model::load(FEDLING_EXPORTED_RUN);
+    const Dataset data = model.read({std::string(fixtures) + "rooms.csv"});
+    const Predictions expected = quantize(model, data).predict(data);
+    const Predictions in_float = model.predict(data);
+    const float few_steps =
+        4 * std::max(exported_rooms_fixed->steps[0], exported_rooms_fixed->steps[1]);
+    for (std::uint32_t row = 0; row < data.size(); ++row) {
+        std::array<float, 3> features{};
+        data.read_features(row, features);
+        const std::vector<float> found = fixed_outputs(*exported_rooms_fixed, features.data());
+        EXPECT_THAT(found, testing::ElementsAreArray(expected[row]));
+        EXPECT_THAT(found, Pointwise(FloatNear(few_steps),
+                                     std::vector(in_float[row].begin(), in_float[row].end())));
+    }
+}
+
+TEST(CFixed, AHeaderOfVersionOneStillPredicts) {
+    const float features[]{926.9F, 0.695F, 22.91F};
+    const std::vector in_float{97.065F, 129.76F};
+    EXPECT_THAT(fixed_outputs(old_fixed, features), Pointwise(FloatNear(0.4F), in_float));
+    const float gaps[]{NAN, NAN, NAN};
+    const float means[]{997.9400F, 0.0587F, 14.8850F};
+    EXPECT_THAT(fixed_outputs(old_fixed, gaps),
+                testing::ContainerEq(fixed_outputs(old_fixed, means)));
+}
 
 TEST(CPredictor, AnExportedModelPredictsAsOnThePc) {
     const Model model = Model::load(FEDLING_EXPORTED_RUN);

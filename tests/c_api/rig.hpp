@@ -13,6 +13,7 @@
 
 extern "C" {
 extern const fedling_model* exported_rooms_model;
+extern const fedling_fixed_model* exported_rooms_fixed;
 extern const fedling_job *exported_rooms_job, *exported_digits_job;
 extern const fedling_data *exported_rooms_0, *exported_rooms_1;
 extern const fedling_data *exported_digits_0, *exported_digits_1;

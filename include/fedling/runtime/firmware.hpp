@@ -20,7 +20,10 @@ namespace fedling {
 [[nodiscard]] std::string c_header(const Job& job, std::string_view name);
 [[nodiscard]] std::string c_header(const Dataset& data, std::string_view name);
 
-/// The same for a `fedling_key`, as a new file that only its owner can read.
+/// A header that defines `name` as these bytes, aligned as TFLite Micro needs, and `name_len`.
+[[nodiscard]] std::string c_array(Bytes bytes, std::string_view name);
+
+/// A header for a `fedling_key`, as a new file that only its owner can read.
 void save_c_header(const Key& key, std::string_view name, const std::filesystem::path& file);
 
 /// The bytes that the C API must be given on a 32-bit board. The stack is not counted.

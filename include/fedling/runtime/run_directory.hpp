@@ -11,6 +11,9 @@
 
 namespace fedling {
 
+/// Not job.json, which the user's own file may be called.
+inline constexpr const char* run_job_file_name = "job_as_run.json";
+
 /// The directory that receives a run's model, metrics, report and summary.
 /// Only one run at a time can have it open.
 class RunDirectory {
@@ -36,6 +39,8 @@ public:
     /// For a run that resumes: drops the lines after the first `count`, a torn one included, and
     /// the summary and the report, since the run is no longer finished.
     void rewind(std::size_t count) const;
+    /// Notes the job as it was run, by which later commands find the rows that it trained on.
+    void record_job(const Job& job) const;
     /// Writes the model, the report and then the summary, whose presence marks a finished run.
     void finish(const Model& model, const Record& summary, const RunDetails& details = {}) const;
 
