@@ -13,6 +13,7 @@
 #include <fmt/core.h>
 
 #include <fedling/lab/simulate.hpp>
+#include <fedling/spec/digest.hpp>
 #include <fedling/support/text.hpp>
 #include <fedling/support/thread_pool.hpp>
 
@@ -155,7 +156,10 @@ private:
     }
 
     [[nodiscard]] RunIdentity identity_of(const Task& task) const {
-        return {to_json(task.job()), result_.mode, task.rows->digest};
+        const Job job = task.job();
+        std::uint64_t inputs = task.rows->digest;
+        if (job.base) inputs = digest(std::as_bytes(std::span(job.base->parameters)), inputs);
+        return {to_json(job), result_.mode, inputs};
     }
 
     void resume(const SweepDirectory& directory) {

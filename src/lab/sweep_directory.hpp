@@ -15,7 +15,7 @@ namespace fedling {
 struct RunIdentity {
     std::string job;  ///< From `to_json`.
     SweepMode mode = SweepMode::train;
-    std::uint64_t data_digest = 0;
+    std::uint64_t data_digest = 0;  ///< Of the rows, and of any model that the job starts from.
 
     bool operator<(const RunIdentity& other) const {
         return std::tie(job, mode, data_digest) <

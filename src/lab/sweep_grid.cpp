@@ -68,15 +68,17 @@ std::size_t check_axes(const SweepOptions& options, SweepMode mode) {
     return static_cast<std::size_t>(runs / options.repeats);
 }
 
-/// Replaces the layers from the first dense one up to the last. Each new one is like that first
-/// one, and is followed by what followed it, such as dropout.
-void set_hidden_widths(JobModel& model, std::string_view widths) {
-    std::vector<Layer>& layers = model.layers;
+/// Replaces the job's own layers, from its first dense one up to the last. Each new one is like
+/// that first one, and is followed by what followed it, such as dropout.
+void set_hidden_widths(Job& job, std::string_view widths) {
+    std::vector<Layer>& layers = job.model.layers;
+    const auto own = layers.begin() + (job.base ? job.base->layers : 0);
     const auto last = layers.end() - 1;
-    if (last->type != LayerType::dense) {
-        refuse(hidden_key, "needs a model that ends in a dense layer", "vary model.layers instead");
+    if (own > last || last->type != LayerType::dense) {
+        refuse(hidden_key, "needs model.layers to end in a dense layer",
+               "vary model.layers instead");
     }
-    const auto first = std::ranges::find(layers.begin(), last, LayerType::dense, &Layer::type);
+    const auto first = std::ranges::find(own, last, LayerType::dense, &Layer::type);
     std::vector<Layer> block{dense(1, Activation::relu)};
     if (first != last) {
         block.assign(first, std::ranges::find(first + 1, last, LayerType::dense, &Layer::type));
@@ -114,7 +116,7 @@ Job job_of(const std::string& text, const std::filesystem::path& file, const Swe
         }
     }
     Job job = parse_job(text, file, overrides);
-    if (widths) set_hidden_widths(job.model, *widths);
+    if (widths) set_hidden_widths(job, *widths);
     if (job.data.validation.empty()) job.data.validation = usual_validation(job);
     validate(job);
     return job;

@@ -228,6 +228,24 @@ TEST_F(Tuning, ASweepResumesFromAnyCutAndRefusesOtherData) {
     EXPECT_EQ(runs, 24);
 }
 
+TEST_F(Tuning, ASweepKeepsABasesLayersAndNoticesANewBase) {
+    const auto make_base = [&](const char* epochs) {
+        train(job({epochs}), {.threads = 1}).model.save(folder / "base");
+    };
+    make_base("training.epochs=1");
+    SweepOptions options = grid("out");
+    options.overrides.insert(options.overrides.end(),
+                             {"base.file=" + folder / "base", "base.drop=1"});
+    for (const SweepSetting& setting : sweep(file, options).settings) {
+        EXPECT_EQ(setting.job.model.layers.size(), setting.values[0] == "none" ? 2U : 4U);
+        EXPECT_EQ(setting.job.model.layers[0].units, 32U);
+    }
+    sweep(file, options);
+    EXPECT_EQ(runs, 8);
+    make_base("training.epochs=2");
+    EXPECT_THAT(refusal([&] { return sweep(file, options); }), HasSubstr("8 runs of another"));
+}
+
 TEST_F(Tuning, ASweepOfVersionOneResumesAndANewerOneIsRefused) {
     const std::string fixtures = FEDLING_SOURCE_DIR "/tests/report/fixtures/";
     std::string record = read_file(fixtures + "runs-v1.jsonl", 1 << 20);
