@@ -64,8 +64,8 @@ public:
     }
 
 private:
-    double low_ = INFINITY;
-    double high_ = -INFINITY;
+    double low_ = HUGE_VAL;
+    double high_ = -HUGE_VAL;
     double step_ = 1;
     std::uint32_t steps_ = 0;
     bool is_whole_ = true;

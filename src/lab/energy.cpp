@@ -1,5 +1,7 @@
 #include <fedling/lab/energy.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <ctime>
 #include <fstream>
 #include <string>
@@ -22,6 +24,16 @@ double thread_seconds() noexcept {
     timespec time{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+/// Reading the clock is a system call, which takes as long as a small model's batch does.
+double seconds_to_read_clock() noexcept {
+    double least = INFINITY;
+    for (int trial = 0; trial < 16; ++trial) {
+        const double start = thread_seconds();
+        least = std::min(least, thread_seconds() - start);
+    }
+    return least;
 }
 
 }  // namespace
@@ -60,13 +72,17 @@ std::optional<double> EnergyCounter::joules() {
 
 ComputationMeter::ComputationMeter(EnergyCounter counter)
     : counter_(std::move(counter)),
+      reading_seconds_(seconds_to_read_clock()),
       charged_until_(thread_seconds()),
       counter_read_at_(charged_until_) {}
 
 void ComputationMeter::charge(Party party) {
     constexpr double seconds_between_readings = 10;
     const double now = thread_seconds();
-    seconds_[static_cast<std::size_t>(party)] += now - std::exchange(charged_until_, now);
+    const double elapsed = now - std::exchange(charged_until_, now);
+    const double own = std::min(elapsed, reading_seconds_);
+    seconds_[static_cast<std::size_t>(party)] += elapsed - own;
+    seconds_[static_cast<std::size_t>(Party::neither)] += own;
     if (now - counter_read_at_ < seconds_between_readings) return;
     counter_read_at_ = now;
     static_cast<void>(counter_.joules());

@@ -133,6 +133,36 @@ class Boards(unittest.TestCase):
             on_board = board["test rows right"] / board["test rows"]
             self.assertAlmostEqual(on_board, accuracy, delta=0.003)
 
+    def test_an_m0_trains_its_part_of_a_split_model(self):
+        require(M0)
+        bench = self.bench
+        layers = [
+            {"type": "dense", "units": units, "activation": activation}
+            for units, activation in ((16, "relu"), (512, "relu"), (10, "softmax"))
+        ]
+        settings = [
+            f"model.layers={json.dumps(layers)}",
+            "training.batch_size=4",
+            "federation.workers=1",
+            "federation.rounds=2",
+            'federation.split={"cut": 1, "codec": "int8"}',
+        ]
+        job = [SMALL_JOB, *(part for key in settings for part in ("--set", key))]
+        key = bench.worker_key("worker-0")
+        folder = bench.headers("split", key, rows=[SMALL_JOB, "--shard", "0/4"])
+        (folder / "settings.h").write_text("#define IMAGE_SPLIT (&fedling_split)\n")
+        (image,) = build(M0, folder)
+        line, url = bench.serial_port()
+        m0 = bench.start("m0", [*M0.runner, image], line)
+        bench.leader("leader", job, "--connect", url).finish()
+
+        on_m0, sizes = m0.finish(), inspect(job)
+        self.assertEqual(on_m0["worker bytes"], sizes["worker_bytes"])
+        self.assertGreater(sizes["weight_bytes"], 3 * 16 * 1024)
+        self.assertLess(on_m0["static bytes"] + on_m0["stack bytes"], 16 * 1024)
+        rounds = lines_of(bench.folder / "leader/metrics.jsonl")
+        self.assertGreater(rounds[-1]["test_accuracy"], 0.6)
+
     def test_two_boards_learn_the_class_that_each_lacks(self):
         require(M4)
         bench = self.bench

@@ -64,6 +64,7 @@ public:
 
 private:
     EnergyCounter counter_;
+    double reading_seconds_;
     double charged_until_;
     double counter_read_at_;
     std::array<double, 3> seconds_{};
