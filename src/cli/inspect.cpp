@@ -175,9 +175,8 @@ void add_split(Findings& findings, const Job& job, bool on_board) {
                                          ? worker.outputs * sizeof(float)
                                          : sizeof(BatchLabel);
     const std::size_t value_bytes = worker.width * bytes_per_value(split.codec);
-    findings.add_bytes("split_bytes_per_row",
-                       (worker.has_gradients ? 2 : 1) * value_bytes + answer_bytes,
-                       "  traffic a row", "up and down, before framing");
+    findings.add_bytes("split_bytes_per_row", 2 * value_bytes + answer_bytes, "  traffic a row",
+                       "up and down, before framing");
 }
 
 Findings inspect_job(const Job& job, const InspectCommand& command) {

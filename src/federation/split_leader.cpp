@@ -96,12 +96,11 @@ bool SplitLeader::learn(const BatchTargets& targets) noexcept {
         stage_->begin_epoch(turn_.seed_of(batch_.epoch));
     }
     const Score before = stage_->score();
-    const std::span<float> gradient = plan_.has_gradients ? values() : std::span<float>();
     if (!decode_values(plan_.codec, {batch_.step, batch_.zero}, values()) ||
-        !stage_->learn(values(), targets, gradient)) {
+        !stage_->learn(values(), targets, values())) {
         return false;
     }
-    const auto rounding = encode_values(plan_.codec, gradient);
+    const auto rounding = encode_values(plan_.codec, values());
     if (!rounding) return false;
     answer_ = {.task = answer_.task,
                .epoch = batch_.epoch,
@@ -130,7 +129,7 @@ BatchReceiver::Outcome SplitLeader::end_batch() noexcept {
 }
 
 WithBody<message::Gradient> SplitLeader::answer() const noexcept {
-    return {answer_, std::as_bytes(buffer_).first(plan_.has_gradients ? value_bytes() : 0)};
+    return {answer_, std::as_bytes(buffer_).first(value_bytes())};
 }
 
 std::uint64_t SplitLeader::progress_after(std::size_t bytes) noexcept {

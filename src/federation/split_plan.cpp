@@ -15,7 +15,6 @@ Result<SplitPlan, ModelFault> plan_split(Role role, const Architecture& whole,
     if (!stage) return stage.fault();
     SplitPlan plan{.stage = *stage,
                    .codec = split.codec,
-                   .has_gradients = split.cut > frozen_layers(whole),
                    .width = is_worker ? stage->outputs : stage->inputs,
                    .outputs = measure_first(whole, layers).output.values()};
 

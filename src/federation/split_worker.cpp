@@ -18,7 +18,6 @@ void SplitWorker::begin(const SplitPlan& plan, const Turn& turn, std::span<float
     buffer_ = carver.take<float>(plan.batch_floats());
     turn_ = turn;
     codec_ = plan.codec;
-    has_gradients_ = plan.has_gradients;
     samples_ = &samples;
     step_ = Step::starting;
     begin_epoch(0);
@@ -48,7 +47,6 @@ bool SplitWorker::learn() noexcept {
     score_.samples += batch_.rows;
     score_.correct += gradient_.correct;
     score_.loss_sum += static_cast<double>(gradient_.loss_sum);
-    if (!has_gradients_) return true;
     if (!decode_values(codec_, {gradient_.step, gradient_.zero}, values())) return false;
     stage_->backward(values(), {});
     return true;
@@ -79,9 +77,8 @@ bool SplitWorker::prepare_batch() noexcept {
     if (!rounding) return false;
     batch_.step = rounding->step;
     batch_.zero = rounding->zero;
-    const std::size_t value_bytes = values().size() * bytes_per_value(codec_);
-    std::memmove(&std::as_writable_bytes(buffer_)[value_bytes], answers.data(), answers.size());
-    body_bytes_ = value_bytes + answers.size();
+    std::memmove(&std::as_writable_bytes(buffer_)[value_bytes()], answers.data(), answers.size());
+    body_bytes_ = value_bytes() + answers.size();
     step_ = Step::due;
     return true;
 }
@@ -96,8 +93,8 @@ void SplitWorker::repeat() noexcept {
     if (is_waiting()) step_ = Step::due;
 }
 
-std::size_t SplitWorker::gradient_bytes() const noexcept {
-    return has_gradients_ ? values().size() * bytes_per_value(codec_) : 0;
+std::size_t SplitWorker::value_bytes() const noexcept {
+    return values().size() * bytes_per_value(codec_);
 }
 
 bool SplitWorker::begin_gradient(const message::Gradient& gradient) noexcept {
@@ -113,7 +110,7 @@ bool SplitWorker::begin_gradient(const message::Gradient& gradient) noexcept {
 }
 
 bool SplitWorker::write(Bytes piece) noexcept {
-    if (piece.size() > gradient_bytes() - received_bytes_) return false;
+    if (piece.size() > value_bytes() - received_bytes_) return false;
     std::copy(piece.begin(), piece.end(), std::as_writable_bytes(buffer_).data() + received_bytes_);
     received_bytes_ += piece.size();
     return true;
@@ -121,7 +118,7 @@ bool SplitWorker::write(Bytes piece) noexcept {
 
 bool SplitWorker::end_gradient() noexcept {
     step_ = Step::answered;
-    return received_bytes_ == gradient_bytes();
+    return received_bytes_ == value_bytes();
 }
 
 }  // namespace fedling

@@ -104,7 +104,7 @@ Comparison plan_comparison(const Job& job, const CompareOptions& options) {
     std::vector modes{Mode::central, Mode::federated, Mode::split};
     if (federation.split.cut == 0) {
         modes.pop_back();
-        comparison.notes.emplace_back("the model has one layer with weights, so it was not split");
+        comparison.notes.emplace_back("the model has one layer that learns, so it was not split");
     }
 
     std::vector<double> snrs = options.snrs_db;
@@ -188,7 +188,7 @@ std::uint8_t default_cut(const JobModel& model) noexcept {
     std::uint8_t cut = 0;
     int mixers = 0;
     for (std::size_t index = 0; index < model.layers.size() && mixers < 2; ++index) {
-        if (!mixes_inputs(model.layers[index])) continue;
+        if (model.layers[index].frozen || !mixes_inputs(model.layers[index])) continue;
         ++mixers;
         const auto before = static_cast<std::uint8_t>(index);
         if (can_cut(model.architecture(), {before})) cut = before;

@@ -54,7 +54,7 @@ void UpdateTap::fold(const WorkerUpdate& update, std::span<float> model) noexcep
     std::transform(update.weights.begin(), update.weights.end(), model.begin(), change_.begin(),
                    std::minus());
     std::ranges::fill(output, 0.0F);
-    sketch(change_, output);
+    sketch(std::span(change_).first(model.size()), output);
     real_.fold(update, model);
 }
 

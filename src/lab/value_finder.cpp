@@ -5,12 +5,13 @@
 #include <fedling/codec/activations.hpp>
 #include <fedling/codec/delta.hpp>
 #include <fedling/federation/batches.hpp>
+#include <fedling/nn/frozen.hpp>
 
 namespace fedling {
 
 ValueFinder::ValueFinder(const Job& job) {
     const SplitSettings& split = job.federation.split;
-    const Architecture sent = workers_part(job.model.architecture(), split);
+    const Architecture sent = trainable_part(workers_part(job.model.architecture(), split));
     const ModelSizes sizes = *measure(sent);
     row_bytes_ = sizes.output.values() * bytes_per_value(split.codec);
     std::size_t offset = 0;

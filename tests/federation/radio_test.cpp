@@ -7,6 +7,7 @@
 
 #include <gmock/gmock.h>
 
+#include <fedling/job/base.hpp>
 #include <fedling/lab/compare.hpp>
 #include <fedling/lab/radio.hpp>
 #include <fedling/lab/simulate.hpp>
@@ -240,6 +241,19 @@ TEST(Compare, RunsEveryModeAndKeepsAnEarlierRunsFiles) {
     EXPECT_THAT(directory.read("c/runs.csv"), HasSubstr("hardly a packet"));
     EXPECT_THAT(directory.read("c/report.html"), HasSubstr("guessing the mean"));
     EXPECT_THAT(refusal([&] { return compare(job, blobs(6), options); }), HasSubstr("--overwrite"));
+}
+
+TEST(Compare, TakesAJobThatStartsFromAFrozenModel) {
+    const TempDir directory;
+    train(small_job(), blobs(1)).model.save(directory / "base.safetensors");
+    Job head = small_job(2, 10);
+    head.model = {.layers = {dense(4, Activation::tanh), dense(3, Activation::softmax)}};
+    const Job job = start_from({.file = directory / "base.safetensors", .drop = 1}, head);
+    const Comparison comparison = compare(job, blobs(6), {.snrs_db = {30}, .repeats = 1});
+    EXPECT_EQ(comparison.job.federation.split.cut, 2);
+    ASSERT_EQ(comparison.trials.size(), 3U);
+    for (const Trial& trial : comparison.trials) EXPECT_EQ(trial.test.value().accuracy, 1);
+    EXPECT_EQ(comparison.trials[1].costs.exposed_bits, 8U * 10 * 2 * (36 + 15));
 }
 
 TEST(Compare, TakesARegressionThatCannotBeSplit) {

@@ -271,6 +271,7 @@ TEST(SplitLearning, WithOneWorkerMatchesTrainAtEveryCut) {
                 std::swap(job.federation.rounds, job.federation.local_epochs);
             const Model expected = train(job, rows, {.threads = 1}).model;
             for (std::uint8_t& cut = job.federation.split.cut; ++cut < model.layers.size();) {
+                if (model.layers[cut - 1].frozen) continue;
                 EXPECT_THAT(simulate(job, rows, {.threads = 1}).model.contents().parameters,
                             Pointwise(FloatNear(2e-5F), expected.contents().parameters))
                     << model.layers.size() << " layers, cut " << +cut;
@@ -323,7 +324,7 @@ TEST(SplitLearning, ExplainsAJobThatItCannotRun) {
         return refusal<Error>([&] { return simulate(job, blobs(1)); });
     };
     EXPECT_THAT(refusal_of([](Job& job) { job.federation.split.cut = 2; }),
-                HasSubstr("no layer with weights"));
+                HasSubstr("no layer that learns"));
     EXPECT_THAT(refusal_of([](Job& job) { job.federation.split.codec = CodecType::compact; }),
                 HasSubstr("split.codec"));
     EXPECT_THAT(refusal_of([](Job& job) { job.federation.strategy = StrategyType::median; }),

@@ -14,7 +14,6 @@ namespace fedling {
 struct SplitPlan {
     Plan stage;
     CodecType codec = CodecType::float32;
-    bool has_gradients = true;  ///< Not if all of the workers' layers are frozen.
     std::uint32_t width = 0;    ///< One row's activations at the cut.
     std::uint32_t outputs = 0;  ///< Of the whole model.
     /// All but the parameters that the protocol holds. It must be aligned for a float.

@@ -46,12 +46,11 @@ private:
     [[nodiscard]] std::span<float> values() const noexcept {
         return buffer_.first(std::size_t{batch_.rows} * stage_->plan().outputs);
     }
-    [[nodiscard]] std::size_t gradient_bytes() const noexcept;
+    [[nodiscard]] std::size_t value_bytes() const noexcept;
 
     std::optional<Stage> stage_;
     Turn turn_;
     CodecType codec_ = CodecType::float32;
-    bool has_gradients_ = true;
     Step step_ = Step::starting;
     const SampleSource* samples_ = nullptr;
     Permutation order_;

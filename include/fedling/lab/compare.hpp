@@ -66,8 +66,8 @@ struct Comparison {
     [[nodiscard]] Page page() const;
 };
 
-/// The workers get the first dense, convolutional or recurrent layer, and all up to the second.
-/// 0 if the model cannot be split.
+/// The workers get the first dense, convolutional or recurrent layer that learns, and all up to
+/// the second. 0 if the model cannot be split.
 [[nodiscard]] std::uint8_t default_cut(const JobModel& model) noexcept;
 
 /// A run that fails, as over a poor channel it may, is a result. Throws InputError for a bad job
