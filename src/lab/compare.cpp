@@ -39,6 +39,7 @@ Job job_for(const Trial& trial, Job job) {
         federation.rounds = job.training.epochs;
         federation.local_epochs = 1;
         federation.fraction = 1;
+        federation.balance_classes = false;
     } else {
         federation.split.cut = 0;
     }
