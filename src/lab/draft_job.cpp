@@ -65,8 +65,10 @@ bool can_test_on_the_end(const Dataset& rows, double fraction) {
 
 /// The values of a column for the test set and then the validation set: the last few, and those
 /// before them. There are none if the rest would lack a class.
-std::vector<std::vector<std::string>> subjects_to_set_apart(const Dataset& rows, double fraction) {
-    if (rows.table().groups.empty()) return {};
+std::vector<std::vector<std::string>> subjects_to_set_apart(const DataSurvey& survey,
+                                                            double fraction) {
+    if (survey.rules.groups.empty()) return {};
+    const Dataset& rows = survey.rows;
     const Categories& column = rows.table().groups.front();
     std::vector<std::string> names = column.names;
     std::ranges::sort(names, class_precedes);
@@ -167,7 +169,7 @@ private:
             return;
         }
         const double fraction = rows_.size() > 50'000 ? 0.1 : 0.15;
-        if (const auto subjects = subjects_to_set_apart(rows_, fraction); !subjects.empty()) {
+        if (const auto subjects = subjects_to_set_apart(survey_, fraction); !subjects.empty()) {
             const std::string& column = survey_.rules.groups.front();
             members.push_back(member("test", Record{{"column", column}, {"values", subjects[0]}}));
             members.push_back(

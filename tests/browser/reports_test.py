@@ -7,7 +7,7 @@ import signal
 import subprocess
 from collections import Counter
 
-from rig import PROGRAM, ROOT, BrowserTest, wait_until
+from rig import DESKTOP, PROGRAM, ROOT, BrowserTest, wait_until
 
 JOB = ROOT / "examples/jobs/digits.json"
 DIGITS = ROOT / "examples/data/digits.csv"
@@ -115,6 +115,22 @@ class Reports(BrowserTest):
         self.assertAlmostEqual(rmse, self.summary("curve")["test_rmse"], places=3)
         self.assertEqual(set(self.curves("RMSE")), {"Test", "Validation"})
         self.look("regression")
+
+    def test_init_takes_a_folder_of_images(self):
+        for shade in ("black", "white"):
+            self.browser.open(f"data:text/html,<body bgcolor={shade}>")
+            self.browser.resize(40, 40)
+            folder = self.folder / "photos" / shade
+            folder.mkdir(parents=True)
+            self.browser.screenshot(folder / "0.png")
+            for number in range(1, 12):
+                (folder / f"{number}.png").hardlink_to(folder / "0.png")
+        self.browser.resize(*DESKTOP)
+        job = self.folder / "job.json"
+        self.fedling("init", self.folder / "photos", "--out", job)
+        self.fedling("train", job, "--out", self.folder / "run", *SMALL)
+        self.browser.open(self.folder / "run/report.html")
+        self.assertEqual([row["F1"] for row in self.table("Classes")], ["100.00%"] * 2)
 
     def test_runs_are_overlaid_and_a_sweep_can_be_sorted(self):
         runs = [self.folder / codec for codec in ("float32", "compact")]

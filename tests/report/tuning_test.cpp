@@ -62,7 +62,7 @@ protected:
                 .repeats = 2,
                 .out = folder / out,
                 .threads = 1,
-                .on_run = [this](auto...) { ++runs; }};
+                .on_run = [this](const auto&...) { ++runs; }};
     }
 
     TempDir folder;
