@@ -93,7 +93,8 @@ std::string without_html(std::string_view text) {
         const std::string_view ahead = text.substr(0, longest_markup);
         std::string meaning;
         std::size_t last = 0;
-        if (text[0] == '&' && (last = ahead.find(';')) != std::string_view::npos) {
+        if (text[0] == '&' && ahead.find(';') != std::string_view::npos) {
+            last = ahead.find(';');
             meaning = entity_text(text.substr(1, last - 1));
         } else if (begins(text, "<br>") || begins(text, "<br/>") || begins(text, "<br />")) {
             last = ahead.find('>');

@@ -109,6 +109,16 @@ ColumnPlan plan_terms(const ColumnIndex& index, std::span<const std::string> nam
     return plan;
 }
 
+void plan_features(ColumnPlan& plan, std::span<const std::string> names, const ReadRules& rules,
+                   const std::vector<bool>& usable, const std::string& file) {
+    const bool by_name = !rules.features.empty() && !names.empty();
+    plan.features = by_name ? match_columns(rules.features, names, file) : indices_of(usable);
+    // `features` may list the categories too.
+    for (const ColumnPlan::Group& category : plan.categories) {
+        std::erase(plan.features, category.column);
+    }
+}
+
 }  // namespace
 
 ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
@@ -138,13 +148,7 @@ ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
     plan.has_labels = rules.task == Task::classification && plan.targets.size() == 1;
 
     if (content != Content::targets) {
-        const bool by_name = !rules.features.empty() && !names.empty();
-        plan.features = by_name ? match_columns(rules.features, names, file) : indices_of(usable);
-        // `features` may list the categories too.
-        for (const ColumnPlan::Group& category : plan.categories) {
-            std::erase(plan.features, category.column);
-        }
-        if (plan.text) plan.features.clear();
+        if (!plan.text) plan_features(plan, names, rules, usable, file);
         for (const std::string& name : rules.groups) {
             if (const auto column = index.find(name)) plan.groups.push_back({name, *column});
         }

@@ -99,7 +99,7 @@ Excerpt choose_delimiter(const std::string& text, const ReadRules& rules) {
     // Ties go to the earlier: "1,5;2,5" has decimal commas, and "1, 2" no delimiting space.
     std::optional<Excerpt> best;
     for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
-        if (delimiter == ' ' && rules.text) break;
+        if (delimiter == ' ' && (rules.text || (best && !rules.categories.empty()))) break;
         Excerpt excerpt = excerpt_with(delimiter);
         const bool beats = excerpt.score() > (best ? best->score() : 0);
         // Spaces are common within cells, so they delimit only if nothing else gives numbers.

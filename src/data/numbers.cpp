@@ -71,6 +71,8 @@ std::optional<Number> parse_plain(const std::string& plain) {
 }  // namespace
 
 std::string_view trim(std::string_view text) noexcept {
+    const auto is_visible = [](char letter) { return letter > ' ' && letter <= '~'; };
+    if (!text.empty() && is_visible(text.front()) && is_visible(text.back())) return text;
     while (skip(text, " ") || skip(text, "\t") || skip(text, no_break_space)) {
     }
     while (text.ends_with(' ') || text.ends_with('\t') || text.ends_with(no_break_space)) {

@@ -47,7 +47,8 @@ void add_category_inputs(Schema& schema, std::uint32_t features, bool fills_miss
     const std::size_t inputs = features + category_inputs(schema.categories);
     if (schema.columns.size() == features) {
         for (const auto& [column, values] : schema.categories) {
-            for (const std::string& value : values) schema.columns.push_back(column + '=' + value);
+            for (const std::string& value : values)
+                schema.columns.push_back(fmt::format("{}={}", column, value));
         }
     }
     if (!schema.feature_scalings.empty()) {

@@ -63,6 +63,7 @@ Record record_of(const Schema& schema) {
                   {"target_scalings", pairs_of(schema.target_scalings)},
                   {"fills", schema.fills}};
     std::vector<Record> categories;
+    categories.reserve(schema.categories.size());
     for (const CategoryColumn& category : schema.categories) {
         categories.push_back({{"column", category.column}, {"values", category.values}});
     }

@@ -109,6 +109,7 @@ TEST(Csv, AFirstRowOfDataIsNeverTakenForAHeader) {
     }
     const ReadRules rules{.categories = {{"1"}}};
     EXPECT_EQ(parse_dataset({"a.csv", "flat,yes\nbell,no\nbell,yes\n"}, {}, rules).size(), 3);
+    EXPECT_EQ(parse_dataset({"a.csv", "cap 1,room 2\ncap 1,room 3\n"}, {}, rules).size(), 2);
     EXPECT_EQ(parse_dataset({"a.csv", "cap,eat\nbell,no\nbell,yes\n"}, {}, rules).size(), 2);
 }
 

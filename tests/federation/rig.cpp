@@ -103,7 +103,7 @@ void Store::release(Key key) noexcept {
 Leader::Leader(Scenario settings, Strategy* strategy, const Saved& from)
     : scenario(std::move(settings)),
       model(from.model.empty() ? scenario.initial_model() : from.model),
-      sums(model.size()),
+      sums(model.size() - measure(scenario.architecture())->frozen_parameters),
       fedavg(scenario.federation.weighting, sums),
       split(make_split()),
       memory(LeaderProtocol::memory_bytes(config()), std::byte{0xAA}),
@@ -198,7 +198,12 @@ Worker::Worker(const std::string& name, std::size_t memory_bytes)
 MutableBytes Worker::provide(Use use, std::size_t bytes) noexcept {
     if (use == Use::recipe || bytes > memory_bytes_) return {};
     if (use == Use::codec && !has_codec_memory) return {};
-    return memory_[use] = ByteVector(bytes);
+    ByteVector fresh(bytes);
+    if (use == Use::parameters && memory_[use].size() == bytes) {
+        const std::size_t frozen = measure(protocol.architecture())->frozen_parameters;
+        std::copy_n(memory_[use].begin(), frozen * sizeof(float), fresh.begin());
+    }
+    return memory_[use] = std::move(fresh);
 }
 
 void Worker::plan_turns(std::size_t model_bytes) {

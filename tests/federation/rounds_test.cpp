@@ -372,5 +372,30 @@ TEST(Divergence, StopsTheRunOnlyWhenTheRoundCannotSucceed) {
     }
 }
 
+TEST(Rounds, FrozenWeightsMayTakeLongerThanTheTimeoutAndAreNotSentAgain) {
+    Scenario scenario{.layers = {frozen(dense(400, Activation::relu)), frozen(dense(8)),
+                                 dense(3, Activation::softmax)}};
+    scenario.federation.worker_timeout = 5000;
+    const std::size_t frozen_bytes =
+        measure(scenario.architecture())->frozen_parameters * sizeof(float);
+    Bench bench(scenario);
+    const auto& fast = bench.add("fast");
+    auto& slow = bench.add("slow");
+    slow.bytes_per_step = 64;
+
+    ASSERT_TRUE(bench.run_until([&] { return slow.bytes_down > frozen_bytes / 2; }));
+    EXPECT_FALSE(bench.leader->protocol.can_wait(*slow.connection));
+    ASSERT_TRUE(bench.run_until([&] { return !bench.leader->results.empty(); }));
+    EXPECT_GT(bench.now, 4 * scenario.federation.worker_timeout);
+    EXPECT_TRUE(bench.leader->protocol.can_wait(*slow.connection));
+    EXPECT_EQ(bench.leader->results.back().updates, 2);
+
+    bench.restart_leader();
+    ASSERT_TRUE(bench.finish());
+    EXPECT_LT(slow.bytes_down, frozen_bytes * 5 / 4);
+    EXPECT_TRUE(std::ranges::equal(slow->parameters(), bench.leader->model));
+    EXPECT_TRUE(std::ranges::equal(fast->parameters(), bench.leader->model));
+}
+
 }  // namespace
 }  // namespace fedling::rig

@@ -136,7 +136,8 @@ Model federate_through_a_relay(const Job& job, const std::vector<Dataset>& shard
                         .below = {.listen = {any_port}},
                         .workers = 2,
                         .name = "relay"});
-    auto relaying = std::async(std::launch::async, [&] { return relay.run(); });
+    [[maybe_unused]] const auto relaying =
+        std::async(std::launch::async, [&] { return relay.run(); });
     const std::unique_ptr<Relay, void (*)(Relay*)> stopper(&relay, [](Relay* one) { one->stop(); });
     Crew crew;
     auto& behind = crew.add(relay, shards[0]);

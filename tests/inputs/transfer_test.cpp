@@ -91,7 +91,7 @@ TEST_F(Transfer, FrozenWeightsCrossOnceAndNeverDriftWithAnyCodecOrStrategy) {
     for (const std::string codec : {"float32", "float16", "int8", "compact"}) {
         for (const std::string strategy : {"fedavg", "replace", "fedprox", "fedavgm", "fedadam",
                                            "median", "trimmed_mean", "norm_clipping"}) {
-            SCOPED_TRACE(codec + ' ' + strategy);
+            SCOPED_TRACE(::testing::Message() << codec << ' ' << strategy);
             const Job job =
                 job_with({"federation.codec=" + codec, "federation.strategy=" + strategy});
             RoundReport last;
@@ -125,7 +125,8 @@ TEST_F(Transfer, WorkersMatchTheSimulationThroughARelayAndWithNoRoomForFeatures)
     Relay relay(
         tcp(),
         {.above = {.connect = leader.listening()}, .below = {.listen = {any_port}}, .workers = 2});
-    auto relaying = std::async(std::launch::async, [&] { return relay.run(); });
+    [[maybe_unused]] const auto relaying =
+        std::async(std::launch::async, [&] { return relay.run(); });
     const std::unique_ptr<Relay, void (*)(Relay*)> stopper(&relay, [](Relay* one) { one->stop(); });
     Crew crew;
     auto& cramped = crew.add(
