@@ -129,7 +129,7 @@ private:
 
     void take_room(std::int64_t values) {
         room_ -= values;
-        if (room_ < 0) builder_.unsupported("a batch this large");
+        if (room_ < 0) builder_.unsupported("a batch this large, in place of a batch of 1,");
     }
 
     void store(const std::string& name, Value value) {

@@ -67,7 +67,8 @@ Tensor in_keras_gates(Tensor gates, std::int64_t units, std::int64_t inputs) {
 Tensor LayerReader::channels_last() const {
     Sizes sizes = sizes_of(builder_.shape());
     sizes.insert(sizes.begin(), batch_);
-    if (count_of(sizes) > most_places) builder_.unsupported("a batch this large");
+    if (count_of(sizes) > most_places)
+        builder_.unsupported("a batch this large, in place of a batch of 1,");
     return counting(std::move(sizes));
 }
 
