@@ -30,7 +30,7 @@ function(fedling_add_smoke_test name)
 endfunction()
 
 set(once --benchmark_min_time=0)
-fedling_add_smoke_test(training ${once} --benchmark_filter=feature-mlp)
+fedling_add_smoke_test(training ${once} ${CMAKE_CURRENT_SOURCE_DIR}/workloads/feature-mlp.json)
 fedling_add_smoke_test(network ${once} --benchmark_filter=workers:1/)
 fedling_add_smoke_test(loading ${once} --benchmark_filter=pixels)
 fedling_add_smoke_test(rounds ${once} --benchmark_filter=10618)

@@ -7,17 +7,33 @@ Prints a Markdown table. docs/performance.md says how to install the peers.
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
+from random_models import write_random_jobs
+
 HERE = Path(__file__).resolve().parent
+HEADLINE = (
+    *(
+        "kmnist-cnn:32",
+        "feature-mlp:1",
+        "sensor-mlp:64",
+        "sentiment:32",
+        "sentiment:512",
+    ),
+    *("fedavg-cnn:10", "mnist-mlp:10", "mnist-mlp:128"),
+)
 VARIANTS = {
     "torch": ("default", "tuned", "compile"),
     "jax": ("default", "step"),
     "keras": ("default", "tuned", "xla"),
 }
+
+Result = dict[str, Any]
 
 
 def output_of(*command: str | Path | float) -> str:
@@ -28,75 +44,87 @@ def output_of(*command: str | Path | float) -> str:
     return finished.stdout
 
 
-def known_workloads(benchmark: Path) -> list[str]:
-    names = output_of(benchmark, "--benchmark_list_tests").split()
-    return [n.split("/default")[0] for n in names if "/default" in n]
-
-
-def fastest_fedling(args: argparse.Namespace, workload: str) -> dict[str, Any]:
+def fastest_fedling(args: argparse.Namespace, workload: str) -> Result:
     """The fastest of several short runs, as the peers report their fastest pass."""
     repetitions = 20
     report = output_of(
         args.benchmark,
-        f"--benchmark_filter=^{workload}/{args.kernels}/",
+        f"--benchmark_filter=/{args.kernels}/",
         f"--benchmark_min_time={args.seconds / repetitions}",
         f"--benchmark_repetitions={repetitions}",
         "--benchmark_format=json",
+        workload,
     )
     runs = [r for r in json.loads(report)["benchmarks"] if r["run_type"] == "iteration"]
-    fastest: dict[str, Any] = max(runs, key=lambda run: run["items_per_second"])
+    fastest: Result = max(runs, key=lambda run: run["items_per_second"])
     return fastest
 
 
-def fastest_peer(args: argparse.Namespace, workload: str) -> dict[str, Any]:
-    name, batch = workload.split("/")
-    results: list[dict[str, Any]] = []
+def fastest_peers(args: argparse.Namespace, workloads: list[str]) -> list[Result]:
+    by_variant: list[list[Result]] = []
     for peer, variants in VARIANTS.items():
         python = args.keras_python if peer == "keras" else args.python
         for variant in variants:
-            line = output_of(
-                *(python, HERE / "peers/train_peers.py", "--seconds", args.seconds),
-                *("--peer", peer, "--variant", variant),
-                *("--workload", name, "--batch", batch),
+            script = HERE / "peers/train_peers.py"
+            lines = output_of(
+                python, script, peer, variant, *workloads, "--seconds", args.seconds
             )
-            print(line, end="", file=sys.stderr)
-            results.append(json.loads(line))
-    return max(results, key=lambda result: result["samples_per_s"])
+            print(lines, end="", file=sys.stderr)
+            by_variant.append([json.loads(line) for line in lines.splitlines()])
+    return [
+        max(results, key=lambda result: result["samples_per_s"])
+        for results in zip(*by_variant, strict=True)
+    ]
 
 
-def parse_arguments() -> argparse.Namespace:
+def compare(args: argparse.Namespace, workloads: list[str]) -> None:
+    """Each workload is JOB:BATCH."""
+    own = [fastest_fedling(args, workload) for workload in workloads]
+    passes = [
+        f"{w}:{run['samples']:.0f}" for w, run in zip(workloads, own, strict=True)
+    ]
+    peers = fastest_peers(args, passes)
+    print("| Workload/batch | Best peer | Its samples/s | Fedling's | Ratio |")
+    print("|---|---|--:|--:|--:|")
+    ratios = []
+    for ours, peer in zip(own, peers, strict=True):
+        name = "/".join(ours["name"].split("/")[:2])
+        if ours["parameters"] != peer["parameters"]:
+            sys.exit(f"{name}: the models differ in their number of parameters")
+        theirs, rate = peer["samples_per_s"], ours["items_per_second"]
+        ratios.append(rate / theirs)
+        figures = f"{theirs:,.0f} | {rate:,.0f} | {ratios[-1]:.2f}x"
+        print(f"| `{name}` | {peer['peer']} | {figures} |")
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nLeast {min(ratios):.2f}x; geometric mean {mean:.2f}x")
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     built = HERE.parent / "build/release/bin/bench_training"
     add = parser.add_argument
-    add("workloads", nargs="*", help="such as mnist-mlp/10; by default all")
+    add(
+        "workloads",
+        nargs="*",
+        default=HEADLINE,
+        help="such as mnist-mlp:10; by default all",
+    )
+    add("--random", type=int, metavar="SEED", help="time random models instead")
+    add("--count", type=int, default=30, help="of random models")
     add("--python", default=sys.executable, help="a Python with PyTorch and JAX")
     add("--keras-python", default=sys.executable, help="a Python with TensorFlow")
     add("--benchmark", type=Path, default=built)
     add("--kernels", default="default", help="a slower instruction set, such as AVX2")
     add("--seconds", type=float, default=2.0, help="time for each measurement")
-    return parser.parse_args()
-
-
-def main() -> None:
-    args = parse_arguments()
-    known = known_workloads(args.benchmark)
-    if unknown := set(args.workloads) - set(known):
-        sys.exit(f"no workload {unknown.pop()}; there are {', '.join(known)}")
+    args = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-    print("| Workload/batch | Best peer | Its samples/s | Fedling's | Ratio |")
-    print("|---|---|--:|--:|--:|")
-    for workload in args.workloads or known:
-        peer = fastest_peer(args, workload)
-        ours = fastest_fedling(args, workload)
-        if ours["parameters"] != peer["parameters"]:
-            sys.exit(f"{workload}: the models differ in their number of parameters")
-        theirs, rate = peer["samples_per_s"], ours["items_per_second"]
-        print(
-            f"| `{workload}` | {peer['peer']} {peer['version']}, {peer['variant']} "
-            f"| {theirs:,.0f} | {rate:,.0f} | {rate / theirs:.2f}x |",
-            flush=True,
-        )
+    if args.random is None:
+        folder = HERE / "workloads"
+        compare(args, [f"{folder}/{w.replace(':', '.json:')}" for w in args.workloads])
+        return
+    with tempfile.TemporaryDirectory() as jobs:
+        compare(args, write_random_jobs(Path(jobs), args.random, args.count))
 
 
 if __name__ == "__main__":

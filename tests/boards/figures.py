@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rig import M0, M4, ROOT, Argument, Bench, Target, build, inspect, require, run
 
-WORKLOADS = ROOT / "benchmarks/firmware"
+WORKLOADS = ROOT / "benchmarks/workloads"
 ROWS = 64
 SGD = ["--set", "training.optimizer=sgd", "--set", "training.batch_size=1"]
 
@@ -50,7 +50,7 @@ def train(
     folder = bench.headers(
         name, job=job, rows=job, memory_bytes=promised["training_bytes"]
     )
-    shutil.copy(WORKLOADS / "main.c", folder)
+    shutil.copy(ROOT / "benchmarks/firmware/main.c", folder)
     (image,) = build(target, folder)
     found = bench.start(name, [*target.runner, image, "-icount", "shift=0"]).finish()
     for use in ("training", "inference"):
