@@ -15,7 +15,7 @@ namespace {
 void check_destination(const PredictCommand& command) {
     const std::filesystem::path out = command.out;
     std::error_code ignored;
-    if (std::filesystem::is_other(out, ignored)) return;  // A pipe or a terminal takes CSV.
+    if (out == "/dev/stdout" || std::filesystem::is_other(out, ignored)) return;  // These take CSV.
     const std::string extension = lower_case(out.extension().string());
     if (extension != ".csv" && extension != ".npy") {
         throw InputError({command.out, "", "has no known format", "end its name in .csv or .npy"});

@@ -40,6 +40,21 @@ public:
         within("training.early_stopping.min_delta", job_.training.early_stopping.min_delta, 0, 1e9);
     }
 
+    /// A lone value less its own mean is zero, so nothing of the row would get through.
+    void check_batch_norm() const {
+        if (job_.training.batch_size > 1) return;
+        const Architecture model = job_.model.architecture();
+        for (std::size_t index = frozen_layers(model); index < model.layers.size(); ++index) {
+            if (model.layers[index].type != LayerType::batch_norm) continue;
+            const Shape shape = measure_first(model, index).output;
+            require(shape.values() > shape.axes().back(), "training.batch_size",
+                    fmt::format("is 1, which leaves the batch_norm of model.layers[{}] one value "
+                                "to normalise",
+                                index),
+                    "raise it, or remove that layer");
+        }
+    }
+
     void check_strategy() const {
         const JobFederation& federation = job_.federation;
         within("federation.server_learning_rate", federation.server_learning_rate.value_or(1), 1e-9,
@@ -239,6 +254,7 @@ ModelSizes validate(const Job& job) {
     const ModelSizes sizes = validate(job.model, job.training.loss, job.source);
     const JobChecker checker(job);
     checker.check_training();
+    checker.check_batch_norm();
     checker.check_files();
     checker.check_base();
     checker.check_text();

@@ -166,9 +166,17 @@ Comparison compare_on(const Job& job, const CompareOptions& options, auto load) 
     Split data = load(job_for(comparison.trials.front(), comparison.job));
     for (std::string& note : notes_of(data)) comparison.notes.push_back(std::move(note));
     if (data.test.empty()) {
-        const Split parts = split_random(data.train, 0.2, job.seed);
+        const Split parts = split_stratified(data.train, 0.2);
+        if (parts.test.empty()) {
+            throw InputError({data.train.file(), "", "has too few rows to set any apart for a test",
+                              "name a file of test rows in data.test"});
+        }
         data = {parts.train, parts.test, data.validation};
         comparison.notes.emplace_back("the job has no data.test, so a fifth of its rows stood in");
+    }
+    if (data.validation.empty() && job.training.early_stopping.patience > 0) {
+        comparison.job.training.early_stopping = {};
+        comparison.notes.emplace_back("the job has no data.validation, so no run stopped early");
     }
     run_trials(comparison, data, options);
     if (!lock) return comparison;

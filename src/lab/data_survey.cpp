@@ -56,7 +56,12 @@ public:
         ReadRules named;
         if (!options.target.empty()) named.target = {options.target};
         rules_ = with_overrides(named, options.overrides);
-        if (std::error_code ignored; std::filesystem::is_directory(source.file, ignored)) {
+        std::error_code ignored;
+        if (std::filesystem::is_other(source.file, ignored)) {
+            throw InputError({file_, "", "is a pipe or a device, which a job could not read again",
+                              "save the rows in a file"});
+        }
+        if (std::filesystem::is_directory(source.file, ignored)) {
             rules_.input = {32, 32, 3};
             notes_.emplace_back("images are resized to model.input, 32x32 in colour");
             return;
@@ -136,8 +141,13 @@ private:
         };
         const std::vector<std::string> sentences = of_kind(ColumnKind::sentences);
         const std::vector<std::string> categories = of_kind(ColumnKind::category);
-        if (!sentences.empty() && of_kind(ColumnKind::numbers).size() + categories.size() <=
-                                      most_columns_beside_sentences) {
+        const std::size_t usable = of_kind(ColumnKind::numbers).size() + categories.size();
+        const auto has_phrases = [&](std::uint32_t index) {
+            return outline_.columns[index].words >= 2 * outline_.columns[index].texts &&
+                   outline_.columns[index].texts > 0;
+        };
+        if ((!sentences.empty() && usable <= most_columns_beside_sentences) ||
+            (usable == 0 && std::ranges::any_of(columns.features, has_phrases))) {
             const std::uint32_t longest = std::ranges::max(
                 columns.features, {},
                 [&](std::uint32_t index) { return outline_.columns[index].words; });
@@ -161,8 +171,8 @@ private:
         if (columns.text) inputs.push_back(*columns.text);
         if (inputs.empty()) {
             throw InputError({file_, "", "has no column to learn from, beside the target",
-                              "see its columns with fedling inspect; list any of names with "
-                              "--set data.categories=NAME"});
+                              "see its columns with fedling inspect; name one with --set "
+                              "data.categories=NAME, or for sentences --set data.text=NAME"});
         }
         if (rules_.missing != Missing::error) return;
         std::vector<std::string> gappy;
@@ -230,26 +240,37 @@ private:
         }
     }
 
+    /// `place` is that of the column among the numbers of a row.
+    [[nodiscard]] bool counts_rows(const Column& column, std::size_t place) const {
+        const auto* const values = std::get_if<std::vector<float>>(&rows_.table().features);
+        if (values == nullptr || rows_.size() < 10 ||
+            column.distinct <= std::min<std::uint64_t>(rows_.size() - 1, Column::most_distinct)) {
+            return false;
+        }
+        const std::size_t width = rows_.feature_count();
+        std::size_t steps = 0;
+        for (std::size_t at = place; at + width < values->size(); at += width) {
+            if ((*values)[at + width] == (*values)[at] + 1) ++steps;
+        }
+        return steps * 100 >= rows_.size() * std::size_t{90};
+    }
+
     /// A row's number tells the answer in a sorted file, and nothing about new rows.
     bool ignore_row_numbers() {
         const std::vector<std::uint32_t> features = plan().features;
-        const auto* const values = std::get_if<std::vector<float>>(&rows_.table().features);
-        if (values == nullptr || features.size() + rules_.categories.size() < 2) return false;
+        std::vector<std::string> keys;
         for (std::size_t place = 0; place < features.size(); ++place) {
-            std::size_t steps = 0;
-            for (std::size_t at = place; at + features.size() < values->size();
-                 at += features.size()) {
-                if ((*values)[at + features.size()] == (*values)[at] + 1) ++steps;
+            const Column& column = outline_.columns[features[place]];
+            if (column.name == "id" || counts_rows(column, place)) {
+                keys.push_back(key_of(features[place]));
             }
-            const bool counts =
-                rows_.size() >= 10 && steps * 100 >= rows_.size() * std::size_t{90} &&
-                outline_.columns[features[place]].distinct >
-                    std::min<std::uint64_t>(rows_.size() - 1, Column::most_distinct);
-            if (!counts && key_of(features[place]) != "id") continue;
-            ignore({key_of(features[place])}, "it only numbers the rows");
-            return true;
         }
-        return false;
+        // With nothing else to learn from, a count is meant as an input, such as a year.
+        if (!keys.empty() && keys.size() == features.size() + rules_.categories.size()) {
+            keys.pop_back();
+        }
+        ignore(keys, keys.size() == 1 ? "it only numbers the rows" : "they only number the rows");
+        return !keys.empty();
     }
 
     const DataFile& source_;

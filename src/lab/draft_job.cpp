@@ -9,6 +9,7 @@
 
 #include <fedling/job/job_data.hpp>
 #include <fedling/spec/class_order.hpp>
+#include <fedling/support/text.hpp>
 
 #include "job/fields.hpp"
 #include "lab/data_survey.hpp"
@@ -90,6 +91,14 @@ public:
         if (survey_.rules.task == Task::classification && summary_.classes.size() < 2) {
             throw InputError(
                 {rows_.file(), "", "has the same target in every row", "check --target"});
+        }
+        if (!options.task && is_split() && 2 * summary_.classes.size() > rows_.size()) {
+            throw InputError(
+                {rows_.file(), "",
+                 fmt::format("has {} different targets in {} rows, such as {}, which is too many "
+                             "for classes",
+                             summary_.classes.size(), rows_.size(), in_quotes(rows_.label(0))),
+                 "check --target, write amounts as plain numbers, or add --task classification"});
         }
         // A value that only a test row has must still have its input.
         survey_.rules.categories = summary_.categories;

@@ -33,12 +33,13 @@ struct Digester {
 }  // namespace
 
 const SweepData::Rows& SweepData::load(const Job& job) {
-    // A sweep's jobs all cut the same slices.
-    std::vector<DataFile> files = job.data.train;
-    files.push_back({job.data.test.file, job.data.test.labels});
+    // A sweep's jobs all have the same validation set.
+    const JobData& data = job.data;
     const ReadRules rules = read_rules(job);
     for (const Entry& entry : entries_) {
-        if (entry.files == files && entry.rules == rules) return entry.rows;
+        if (entry.train == data.train && entry.test == data.test && entry.rules == rules) {
+            return entry.rows;
+        }
     }
     const Split split = load_data(job);
     Digester digester;
@@ -46,7 +47,7 @@ const SweepData::Rows& SweepData::load(const Job& job) {
     for (const Dataset& rows : {split.validation, split.test}) {
         if (&rows.table() != &split.train.table()) digester.add(rows.table());
     }
-    return entries_.emplace_back(Entry{files, rules, {split, digester.value}}).rows;
+    return entries_.emplace_back(Entry{data.train, data.test, rules, {split, digester.value}}).rows;
 }
 
 }  // namespace fedling

@@ -20,7 +20,8 @@ public:
 
 private:
     struct Entry {
-        std::vector<DataFile> files;
+        std::vector<DataFile> train;
+        JobTest test;
         ReadRules rules;
         Rows rows;
     };

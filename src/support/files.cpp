@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 #include <utility>
 
@@ -66,6 +67,14 @@ void write_in_place(const std::filesystem::path& path, int flags, Bytes contents
     if (!file.is_open() || !file.write(contents)) throw RunError(failure(path, "written", errno));
 }
 
+/// Opening it again would lose the place in a file that the shell has sent it to.
+void write_to_standard_output(Bytes contents) {
+    if (std::fwrite(contents.data(), 1, contents.size(), stdout) != contents.size() ||
+        std::fflush(stdout) != 0) {
+        throw RunError(failure("/dev/stdout", "written", errno));
+    }
+}
+
 }  // namespace
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes) {
@@ -93,7 +102,8 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
 
 void replace_file(const std::filesystem::path& path, Bytes contents) {
     std::error_code ignored;
-    // A rename would replace a pipe or a device, such as /dev/stdout, rather than write to it.
+    if (path == "/dev/stdout") return write_to_standard_output(contents);
+    // A rename would replace a pipe or a device, rather than write to it.
     if (std::filesystem::is_other(path, ignored)) return write_in_place(path, 0, contents);
 
     const auto target = std::filesystem::is_symlink(path, ignored)

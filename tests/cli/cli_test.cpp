@@ -66,6 +66,8 @@ TEST_F(Cli, TrainsEvaluatesAndPredicts) {
         EXPECT_EQ(number_in(shape, "rows"), 359);
         EXPECT_EQ(number_in(shape, "columns"), 10);
     }
+    EXPECT_EQ(run_program({"predict", model, "--data", test_rows, "--out", "/dev/stdout"}).output,
+              folder.read("p.csv"));
     EXPECT_EQ(
         run_program({"predict", model, "--data", test_rows, "--out", test_rows, "--overwrite"})
             .status,

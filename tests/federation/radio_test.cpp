@@ -256,6 +256,25 @@ TEST(Compare, TakesAJobThatStartsFromAFrozenModel) {
     EXPECT_EQ(comparison.trials[1].costs.exposed_bits, 8U * 10 * 2 * (36 + 15));
 }
 
+TEST(Compare, TakesAJobMeantForAFederationWithARareClass) {
+    Job job = small_job(2, 2);
+    job.model = {.input = {1}, .layers = {dense(2), dense(2, Activation::softmax)}};
+    job.federation.balance_classes = true;
+    job.federation.held_out = 0.2F;
+    job.training.early_stopping.patience = 1;
+    const CompareOptions options{.snrs_db = {100}, .repeats = 1, .threads = 1};
+    for (std::size_t rare = 0; rare < 6; ++rare) {
+        std::vector<std::int64_t> labels(6);
+        labels[rare] = 1;
+        const Comparison comparison =
+            compare(job, make_dataset(6, {0, 1, 2, 3, 4, 5}, labels), options);
+        ASSERT_EQ(comparison.trials.size(), 3U);
+        for (const Trial& trial : comparison.trials) EXPECT_TRUE(trial.test) << trial.failure;
+    }
+    const Dataset two = make_dataset(2, {0, 1}, std::vector<std::int64_t>{0, 1});
+    EXPECT_THAT(refusal([&] { return compare(job, two, options); }), HasSubstr("too few rows"));
+}
+
 TEST(Compare, TakesARegressionThatCannotBeSplit) {
     Job job = small_job(2, 30);
     job.model = {.input = {1}, .layers = {dense(1)}};

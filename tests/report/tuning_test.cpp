@@ -294,6 +294,53 @@ TEST_F(Tuning, ASweepRefusesBadAxesBeforeItWritesAnything) {
     EXPECT_FALSE(folder.has("out"));
 }
 
+TEST_F(Tuning, ASweepCutsEachSettingsOwnTestRows) {
+    const SweepResult result =
+        sweep(file, {.overrides = {"training.epochs=2", "data.test=null", "data.validation=null",
+                                   "data.validation.file=" + (folder / "test.csv").string()},
+                     .axes = {parse_axis("data.test.last_fraction=0.1,0.8")},
+                     .repeats = 1,
+                     .threads = 1});
+    for (const SweepSetting& setting : result.settings) {
+        EXPECT_EQ(setting.runs[0].validation_loss,
+                  train(setting.job, {.threads = 1}).validation->loss);
+    }
+}
+
+TEST_F(Tuning, BatchNormIsRefusedABatchOfOneValue) {
+    const auto with = [&](const std::string& first) {
+        return job({"training.batch_size=1", "model.input=[2,1]",
+                    "model.layers=[" + first + R"(, {"type": "flatten"},
+                        {"type": "dense", "units": 2, "activation": "softmax"}])"});
+    };
+    EXPECT_THAT(refusal([&] { return with(R"({"type": "flatten"}, {"type": "batch_norm"})"); }),
+                HasSubstr("batch_norm of model.layers[1]"));
+    EXPECT_NO_THROW(with(R"({"type": "flatten"}, {"type": "batch_norm", "frozen": true})"));
+    EXPECT_NO_THROW(with(R"({"type": "batch_norm"})"));
+}
+
+TEST_F(Tuning, ADraftIgnoresEveryRowNumberAndTellsPhrasesFromClasses) {
+    std::string numbered = "row,a,serial,y\n";
+    std::string phrases = "review,y\n";
+    std::string prices = "a,y\n";
+    for (int row = 0; row < 60; ++row) {
+        const std::string number = std::to_string(row);
+        const std::string label = row < 30 ? ",no\n" : ",yes\n";
+        numbered +=
+            number + ',' + std::to_string(row % 7) + ',' + std::to_string(row + 900) + label;
+        phrases += "visit " + number + label;
+        prices += number + ",$" + std::to_string(row % 50) + ".50\n";
+    }
+    const auto drafted = [&](const std::string& text) {
+        const DraftOptions options{.target = "y", .job_file = file};
+        return parse_job(draft_job({folder.write("data.csv", text)}, options).text, file);
+    };
+    EXPECT_THAT(drafted(numbered).data.ignore, ElementsAre("row", "serial"));
+    EXPECT_TRUE(drafted(phrases).data.text);
+    EXPECT_THAT(refusal([&] { return drafted(prices); }), HasSubstr("50 different targets in 60"));
+    EXPECT_THAT(refusal([] { return draft_job({"/dev/null"}, {}); }), HasSubstr("a pipe"));
+}
+
 TEST_F(Tuning, ADraftSuitsASortedFileWithGapsAndText) {
     std::string text = "Nr;Name;Size;Soil;Blank;Kind\n";
     for (int row = 0; row < 90; ++row) {
