@@ -297,7 +297,7 @@ TEST_F(Tuning, ASweepRefusesBadAxesBeforeItWritesAnything) {
 TEST_F(Tuning, ASweepCutsEachSettingsOwnTestRows) {
     const SweepResult result =
         sweep(file, {.overrides = {"training.epochs=2", "data.test=null", "data.validation=null",
-                                   "data.validation.file=" + (folder / "test.csv").string()},
+                                   "data.validation.file=" + (folder / "test.csv")},
                      .axes = {parse_axis("data.test.last_fraction=0.1,0.8")},
                      .repeats = 1,
                      .threads = 1});
