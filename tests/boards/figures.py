@@ -31,7 +31,12 @@ def job_with_rows(
             ]
             print(*values, row % classes, sep=",", file=rows)
     settings = [f"data.train.file={path}", f"data.target={features + 1}"]
-    settings += ["training.schedule=constant", "data.ignore=[]", "data.test={}", "federation.partition=iid"]
+    settings += [
+        "training.schedule=constant",
+        "data.ignore=[]",
+        "data.test={}",
+        "federation.partition=iid",
+    ]
     return [job, *(part for key in settings for part in ("--set", key))]
 
 

@@ -114,7 +114,8 @@ TEST(CFederation, AWorkerTakesPartInSplitLearningOnlyIfItAsksTo) {
     Member& member = fleet.add(*exported_digits_0, {0.1F, 0.02F, 0.05F, 0.05F});
     member.split = &fedling_split;
     ASSERT_EQ(member.start(), FEDLING_OK);
-    EXPECT_EQ(lead_from_a_pc(job, fleet), simulate(job, {rows}, {}).model.contents().parameters);
+    EXPECT_EQ(lead_from_a_pc(job, fleet),
+              simulate(job, std::vector{rows}, Dataset()).model.contents().parameters);
     EXPECT_EQ(member.status, FEDLING_OK);
     fedling_model model;
     EXPECT_EQ(fedling_worker_model(member.worker, &model), FEDLING_NO_MODEL);

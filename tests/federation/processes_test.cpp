@@ -129,8 +129,13 @@ TEST_F(Processes, SurviveFiftyKillsOfTheLeader) {
     Program leading(command + rounds(total));
     expect_same_as_simulation(leading, rounds(total));
     EXPECT_EQ(rounds_logged(), total);
-    const std::filesystem::directory_iterator files(directory / "run");
-    EXPECT_EQ(std::distance(begin(files), end(files)), 6);
+    Words files;
+    for (const auto& file : std::filesystem::directory_iterator(directory / "run")) {
+        files.push_back(file.path().filename());
+    }
+    EXPECT_THAT(files, testing::UnorderedElementsAre("checkpoint.bin", "job_as_run.json",
+                                                     "metrics.jsonl", "model.safetensors",
+                                                     "report.html", "summary.json", "workers.csv"));
 }
 
 TEST_F(Processes, ResumeOnlyTheSameJobAndKeepTheCheckpointOnAFullDisk) {

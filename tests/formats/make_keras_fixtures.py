@@ -82,7 +82,11 @@ def main(folder):
         path = folder / f"keras_{build.__name__}.keras"
         model.save(path)
         shape = (3, *model.input_shape[1:])
-        inputs = RANDOM.integers(0, 11, shape) if build is text else RANDOM.normal(0, 2, shape)
+        inputs = (
+            RANDOM.integers(0, 11, shape)
+            if build is text
+            else RANDOM.normal(0, 2, shape)
+        )
         inputs = inputs.round(2).astype(np.float32)
         save_vectors(path, inputs, model.predict(inputs, verbose=0))
 

@@ -101,17 +101,27 @@ def main(folder):
         # Fresh statistics are 0 or 1, which would hide a mistake in their order.
         for name, tensor in model.state_dict().items():
             if tensor.is_floating_point():
-                tensor.uniform_(*((0.5, 2) if name.endswith("running_var") else (-0.8, 0.8)))
+                tensor.uniform_(
+                    *((0.5, 2) if name.endswith("running_var") else (-0.8, 0.8))
+                )
         model.eval()
         # Some models are for any batch, and some for that of the example.
         any_batch = build in (table, image)
         options = {
-            "script": {"dynamo": False, "dynamic_axes": {"x": {0: "batch"}} if any_batch else None},
-            "dynamo": {"dynamo": True, "dynamic_shapes": ({0: "batch"},) if any_batch else None},
+            "script": {
+                "dynamo": False,
+                "dynamic_axes": {"x": {0: "batch"}} if any_batch else None,
+            },
+            "dynamo": {
+                "dynamo": True,
+                "dynamic_shapes": ({0: "batch"},) if any_batch else None,
+            },
         }
         for exporter, settings in options.items():
             path = folder / f"{exporter}_{build.__name__}.onnx"
-            torch.onnx.export(model, (inputs,), path, input_names=["x"], verbose=False, **settings)
+            torch.onnx.export(
+                model, (inputs,), path, input_names=["x"], verbose=False, **settings
+            )
             tidy(path)
             channels_last = inputs.movedim(1, -1) if inputs.dim() > 2 else inputs
             save_vectors(path, channels_last.numpy(), model(inputs).detach().numpy())

@@ -27,7 +27,7 @@ enum { FEDLING_GLOROT_UNIFORM, FEDLING_GLOROT_NORMAL, FEDLING_HE_UNIFORM, FEDLIN
 enum { FEDLING_CROSS_ENTROPY, FEDLING_BINARY_CROSS_ENTROPY, FEDLING_MEAN_SQUARED_ERROR };
 enum { FEDLING_SGD, FEDLING_ADAM };
 
-/* The members mean what they do in a job file. */
+/* The members mean what they do in a job file. Exported headers rely on their order. */
 typedef struct fedling_layer {
     uint8_t type;
     uint8_t activation;
