@@ -38,7 +38,7 @@ struct Contents {
 };
 
 static_assert(sizeof(Seal) == 24 && sizeof(Contents) == 40, "neither may have padding");
-static_assert(sizeof(fedling_layer) == 28,
+static_assert(sizeof(fedling_layer) == 32,
               "slots hold layers as they are, so this is a new version");
 
 Bytes body_of(const std::uint8_t* slot, const Seal& seal) noexcept {

@@ -1,7 +1,7 @@
 """Writes keras_steps.txt: the weights that Keras reaches in three steps, and an output.
 
 keras_test.cpp builds the same models, weights and samples. Needs Keras 3 on JAX. (On
-TensorFlow, Adam squares an embedding's gradient before it adds up a word's occurrences.)
+TensorFlow, Adam squares an embedding's gradient before it adds up a word's uses.)
 
     KERAS_BACKEND=jax python tests/nn/make_keras_steps.py > tests/nn/keras_steps.txt
 """
@@ -107,9 +107,8 @@ def trained_weights(build, make_optimizer, batch):
 
 
 def main():
-    print(
-        f"# Keras {keras.__version__}. Model, optimiser, batch size, weights, first output."
-    )
+    columns = "Model, optimiser, batch size, weights, first output."
+    print(f"# Keras {keras.__version__}. {columns}")
     for turn, build in enumerate([cnn, binary, regression, text, motion]):
         for index, (name, make_optimizer) in enumerate(OPTIMIZERS.items()):
             batch = (1, 7, 33)[(turn + index) % 3]

@@ -47,10 +47,10 @@ private:
     class Channel final : public Connection {
     public:
         Channel(MqttTransport& transport, const std::string& id)
-            : Connection(
-                  {.address = "mqtt:" + transport.settings_.topic + "/" + (transport.leads() ? id : "leader"),
-                   .origin = transport.settings_.host,
-                   .medium = Medium::lossy_packets(packet_bytes)}),
+            : Connection({.address = "mqtt:" + transport.settings_.topic + "/" +
+                                     (transport.leads() ? id : "leader"),
+                          .origin = transport.settings_.host,
+                          .medium = Medium::lossy_packets(packet_bytes)}),
               transport_(transport),
               id_(id),
               topic_(transport.topic(transport.leads() ? "down" : "up", id)) {
