@@ -10,10 +10,9 @@ if(FEDLING_HOSTED)
   find_package(Boost 1.74 CONFIG REQUIRED)
   find_package(nlohmann_json 3.10 REQUIRED)
   find_package(fmt REQUIRED)
-  find_package(ZLIB REQUIRED)
   # libzip's own CMake package insists on its command-line tools, which Debian ships apart.
   pkg_check_modules(fedling_libzip REQUIRED IMPORTED_TARGET libzip)
-  pkg_check_modules(fedling_inputs REQUIRED IMPORTED_TARGET libutf8proc libexif stb)
+  pkg_check_modules(fedling_inputs REQUIRED IMPORTED_TARGET libdeflate libutf8proc libexif stb)
   pkg_check_modules(fedling_libsodium REQUIRED IMPORTED_TARGET libsodium)
   # Reports carry Chart.js within them, so that they open offline.
   find_file(FEDLING_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js

@@ -42,7 +42,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What find_package(fedling) looks for. The program runs without them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "libeigen3-dev, libfmt-dev, libmosquitto-dev, libsodium-dev, libsystemd-dev, \
-libexif-dev, libstb-dev, libutf8proc-dev, libzip-dev, pkg-config, zlib1g-dev")
+libdeflate-dev, libexif-dev, libstb-dev, libutf8proc-dev, libzip-dev, pkg-config")
 # Loaded only to import a .keras file, so dpkg-shlibdeps does not see it.
 if(FEDLING_KERAS)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhdf5-dev")

@@ -25,7 +25,7 @@ endif()
 fedling_add_library(fedling)
 target_link_libraries(fedling_fedling
   PUBLIC fedling::core Eigen3::Eigen
-  PRIVATE Threads::Threads fmt::fmt ZLIB::ZLIB PkgConfig::fedling_libzip
+  PRIVATE Threads::Threads fmt::fmt PkgConfig::fedling_libzip
           PkgConfig::fedling_inputs
           $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_subdirectory(support)

@@ -1,6 +1,6 @@
 #include <fedling/formats/model_file.hpp>
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <array>
@@ -8,11 +8,13 @@
 
 #include <fmt/core.h>
 
+#include <fedling/kernels/targets.hpp>
 #include <fedling/spec/bytes.hpp>
 
 #include "formats/layer_tensors.hpp"
 #include "formats/safetensors.hpp"
 #include "job/fields.hpp"
+#include "kernels/kernels.hpp"
 
 namespace fedling {
 namespace {
@@ -25,9 +27,9 @@ constexpr std::array part_keys{"architecture", "loss", "schema", "data"};
 using Parts = std::array<std::string, part_keys.size()>;
 
 std::string checksum_of(const Parts& parts, std::span<const float> parameters) {
-    uLong sum = 0;
+    std::uint32_t sum = 0;
     const auto add = [&sum](Bytes bytes) {
-        sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+        sum = libdeflate_crc32(sum, bytes.data(), bytes.size());
     };
     for (const std::string& part : parts) add(bytes_of(part));
     add(std::as_bytes(parameters));
@@ -126,9 +128,8 @@ ModelSizes validate(const ModelFile& contents, const std::string& file) {
     };
     require(contents.parameters.size() == sizes.parameters,
             "the number of weights does not fit the model's layers");
-    require(
-        std::ranges::all_of(contents.parameters, [](float value) { return std::isfinite(value); }),
-        "the model has a weight that is NaN or infinite");
+    require(supported_kernels()->all_finite(contents.parameters.data(), contents.parameters.size()),
+            "the model has a weight that is NaN or infinite");
     require(fits_inputs(contents.schema, contents.model.input.values()) &&
                 fits_outputs(contents.schema, sizes.output.values()),
             "the schema does not fit the model's inputs and outputs");

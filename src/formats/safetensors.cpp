@@ -8,6 +8,8 @@
 #include <fedling/spec/bytes.hpp>
 #include <fedling/support/model_fault.hpp>
 
+#include "support/large_buffer.hpp"
+
 namespace fedling {
 namespace {
 
@@ -66,8 +68,10 @@ std::string encode_safetensors(const Record& metadata, std::span<const TensorInf
 
     const std::uint64_t length = header.size();
     std::string bytes(text_of(std::as_bytes(std::span(&length, 1))));
+    reserve_large(bytes, length_bytes + header.size() + values.size_bytes());
     bytes += header;
-    return bytes += text_of(std::as_bytes(values));
+    bytes += text_of(std::as_bytes(values));
+    return bytes;
 }
 
 SafetensorsReader::SafetensorsReader(std::string_view bytes, const std::string& file)
@@ -91,7 +95,7 @@ std::vector<float> SafetensorsReader::read(std::span<const TensorInfo> tensors) 
                      "the file is cut short or damaged: copy it again");
     }
 
-    std::vector<float> values(total);
+    auto values = large_buffer<std::vector<float>>(total);
     float* next = values.data();
     for (const TensorInfo& tensor : tensors) {
         const JsonValue entry = header_.at(tensor.name);

@@ -40,6 +40,7 @@ TEST(Files, UnpacksGzipAndNoticesDamage) {
         "\x24\x15\x00\x00\x7D\xBA\xD7\x47\x32\x00\x00\x00"s;
     EXPECT_EQ(gunzip(packed, "f", 100), std::string(50, 'a'));
     EXPECT_EQ(gunzip(packed + packed + "\0\0"s, "f", 100), std::string(100, 'a'));
+    EXPECT_EQ(gunzip(packed + packed + packed, "f", 1000), std::string(150, 'a'));
     EXPECT_EQ(gunzip("plain", "f", 100), "plain");
     EXPECT_THAT(refusal([&] { return gunzip(packed, "f", 49); }), HasSubstr("more than 49 bytes"));
     for (std::size_t size = 2; size < packed.size(); ++size) {
