@@ -37,25 +37,50 @@ struct Bench {
 };
 
 /// The memory of all the workers. They are sent the same documents, so they share one copy.
-struct SharedMemory final : WorkerHost {
+struct SharedMemory {
+    Buffer layers;
+    Buffer schema;
+    std::vector<Buffer> codecs;  // What a codec remembers is each worker's own.
+    SplitWorker split;           // That of the worker whose turn it is.
+};
+
+/// One worker's host. Once the rounds have begun, it asks for nothing but its parameters.
+struct Seat final : WorkerHost {
+    explicit Seat(SharedMemory& memory) : shared(memory) {}
+
     MutableBytes provide(Use use, std::size_t bytes) noexcept override {
         switch (use) {
-            case Use::layers: return layers.resize(bytes);
-            case Use::schema: return schema.resize(bytes);
-            case Use::codec: return codecs.emplace_back(bytes).bytes();
+            case Use::layers: return shared.layers.resize(bytes);
+            case Use::schema: return shared.schema.resize(bytes);
+            case Use::codec: return shared.codecs.emplace_back(bytes).bytes();
             case Use::parameters: return bench->parameters.bytes();
             default: return {};
         }
     }
     void on_event(WorkerEvent /*event*/) noexcept override {}
     [[nodiscard]] bool scores_final_model() const noexcept override { return true; }
-    [[nodiscard]] BatchSender* batches() noexcept override { return &split; }
+    [[nodiscard]] BatchSender* batches() noexcept override { return &shared.split; }
 
-    Buffer layers;
-    Buffer schema;
-    std::vector<Buffer> codecs;  // What a codec remembers is each worker's own.
-    SplitWorker split;           // That of the worker whose turn it is.
-    Bench* bench = nullptr;      // That of the worker which is receiving.
+    SharedMemory& shared;
+    Bench* bench = nullptr;  // While it has a task.
+};
+
+/// A worker that lets other threads use the leader while it encodes and decodes.
+struct UnlockingWorker {
+    std::size_t transmit(MutableBytes output) {
+        lock.unlock();
+        const std::size_t bytes = worker.transmit(output);
+        lock.lock();
+        return bytes;
+    }
+    void receive(Bytes input) {
+        lock.unlock();
+        worker.receive(input);
+        lock.lock();
+    }
+
+    WorkerProtocol& worker;
+    std::unique_lock<std::mutex>& lock;
 };
 
 class Simulation {
@@ -106,7 +131,7 @@ private:
         for (const Split& shard : shards_) join(shard);
         run_.settle_schema();
         Bench first = take_bench();
-        memory_.bench = &first;
+        for (Seat& seat : seats_) seat.bench = &first;
         while (const auto connection = leader().next_to_serve()) talk_and_check(*connection);
         const Bytes received = first.parameters.bytes().first(
             measure(plan_.architecture)->frozen_parameters * sizeof(float));
@@ -137,11 +162,18 @@ private:
         if (air_ != nullptr) air_->meter().charge(party);
     }
 
-    void talk(ConnectionId index) {
-        count(index,
-              exchange(leader(), index, workers_[index], [&](Role sender, MutableBytes bytes) {
+    void talk(ConnectionId index, auto&& worker) {
+        count(index, exchange(leader(), index, worker, [&](Role sender, MutableBytes bytes) {
                   if (air_ != nullptr) air_->send_messages(sender, index, bytes);
               }));
+    }
+
+    void talk(ConnectionId index) { talk(index, workers_[index]); }
+
+    /// Copying float32 takes less time than handing over the lock would.
+    void send_weights(ConnectionId index, std::unique_lock<std::mutex>& lock) {
+        if (job_.federation.codec == CodecType::float32) return talk(index);
+        talk(index, UnlockingWorker{workers_[index], lock});
     }
 
     void count(ConnectionId index, Traffic moved) {
@@ -166,7 +198,8 @@ private:
     void join(const Split& shard) {
         charge(Party::neither);
         const ConnectionId index = *leader().connect({});
-        WorkerProtocol& worker = workers_.emplace_back(fmt::format("worker-{}", index), 0, memory_);
+        WorkerProtocol& worker =
+            workers_.emplace_back(fmt::format("worker-{}", index), 0, seats_.emplace_back(memory_));
         worker.connect();
         talk_and_check(index);
         // This is all that TCP without keys adds to the messages.
@@ -184,6 +217,7 @@ private:
         if (due.size() == 1 || split_plan_) {
             for (const ConnectionId index : due) serve(index);  // The threads are free to train.
         } else {
+            put_longest_first(due);
             pool_.for_each(due.size(), [&](std::size_t index) { serve(due[index]); });
         }
         lock.lock();
@@ -191,13 +225,21 @@ private:
         return !due.empty();
     }
 
-    /// Takes a worker through its task, if it has one. Only its training runs beside others'.
+    /// Then no thread is left alone with a long task at the end. Among many tasks that gains
+    /// little, and a strategy that takes updates in name order would have to keep them all.
+    void put_longest_first(std::vector<ConnectionId>& due) const {
+        if (pool_.threads() == 1 || due.size() > 16 * pool_.threads()) return;
+        std::ranges::sort(due, std::greater(),
+                          [this](ConnectionId index) { return shards_[index].train.size(); });
+    }
+
+    /// Takes a worker through its task, if it has one. Its own work runs beside others'.
     void serve(ConnectionId index) noexcept {
         try {
             std::unique_lock lock(mutex_);
             Bench bench = take_bench();
-            memory_.bench = &bench;
-            talk(index);
+            seats_[index].bench = &bench;
+            send_weights(index, lock);
             WorkerProtocol& worker = workers_[index];
             while (split_plan_ && worker.state() == WorkerProtocol::State::training) {
                 take_turn(index, bench, lock);
@@ -214,12 +256,11 @@ private:
                 Trainer::State state = Trainer::State::running;
                 while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
                 const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-                lock.lock();
-                run_.ledger().add_seconds(worker.name(), took.count());
                 worker.report_score(held_out);
                 worker.finish_training(state, training.score());
-                memory_.bench = &bench;
-                talk(index);
+                lock.lock();
+                run_.ledger().add_seconds(worker.name(), took.count());
+                send_weights(index, lock);
             }
             if (worker.state() == WorkerProtocol::State::scoring) {
                 lock.unlock();
@@ -289,11 +330,12 @@ private:
     Plan plan_;
     std::optional<SplitPlan> split_plan_;
     SharedMemory memory_;
+    std::deque<Seat> seats_;
     std::deque<WorkerProtocol> workers_;
     std::deque<FeatureStore> features_;
     std::vector<std::byte> frozen_;  // As the workers received them, for each new bench.
 
-    std::mutex mutex_;  // Over the protocols and all that follows.
+    std::mutex mutex_;  // Over the leader and all that follows.
     std::vector<Bench> benches_;
     Traffic traffic_;
     std::exception_ptr error_;

@@ -11,8 +11,7 @@ namespace fedling {
 
 /// Moves bytes between a leader and a worker in one process, until neither has more to say.
 /// Returns them as the leader would count them. `on_the_way(sender, bytes)` may change them.
-Traffic exchange(LeaderProtocol& leader, ConnectionId connection, WorkerProtocol& worker,
-                 auto on_the_way) {
+Traffic exchange(LeaderProtocol& leader, ConnectionId connection, auto& worker, auto on_the_way) {
     std::array<std::byte, 16'384> buffer;
     Traffic traffic;
     while (true) {

@@ -41,6 +41,17 @@ TEST(Simulate, LearnsTheClassThatEachWorkerLacksWithAnyNumberOfThreads) {
               one.model.contents());
 }
 
+TEST(Simulate, WorkersThatEncodeSideBySideGiveTheSameModel) {
+    const std::vector<Dataset> shards{blobs(1, {0, 1}), blobs(2), blobs(3, {2}), blobs(4)};
+    for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
+        Job job = small_job(4, 5);
+        job.model.layers.front().units = 2000;  // An update takes several pieces.
+        job.federation.codec = codec;
+        EXPECT_EQ(simulate(job, shards, {}, {.threads = 3}).model.contents(),
+                  simulate(job, shards, {}, {.threads = 1}).model.contents());
+    }
+}
+
 TEST(Simulate, StandardisesFeaturesAndTargetsOverAllWorkers) {
     Job job = small_job(2, 60);
     job.model = {.input = {1}, .layers = {dense(1)}};
