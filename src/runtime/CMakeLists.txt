@@ -1,5 +1,6 @@
 target_sources(fedling_fedling PRIVATE
-  evaluation.cpp job_strategy.cpp model.cpp predictions.cpp run_directory.cpp train.cpp)
+  evaluation.cpp inference.cpp job_strategy.cpp model.cpp predictions.cpp run_directory.cpp
+  train.cpp)
 target_sources(fedling_fedling PRIVATE
   debug_lines.cpp descriptor_connection.cpp event_loop.cpp key.cpp keyring.cpp link_wording.cpp
   network.cpp peer.cpp private_file.cpp pump.cpp site.cpp transport.cpp url.cpp)

@@ -7,7 +7,7 @@
 namespace fedling {
 namespace {
 
-double rmse_of(Predictor& predictor, const SampleSource& samples, const Schema& schema) {
+double squared_errors(Predictor& predictor, const SampleSource& samples, const Schema& schema) {
     const Plan& plan = predictor.plan();
     std::vector<float> scratch(plan.inputs + plan.outputs);
     std::vector<float> outputs;
@@ -26,7 +26,7 @@ double rmse_of(Predictor& predictor, const SampleSource& samples, const Schema& 
             }
         }
     }
-    return std::sqrt(sum / samples.size() / plan.outputs);
+    return sum / plan.outputs;
 }
 
 }  // namespace
@@ -38,16 +38,28 @@ Record Evaluation::record(const std::string& prefix) const {
     return result;
 }
 
-Evaluation evaluate(Predictor& predictor, const SampleSource& samples, Loss loss,
-                    const Schema& schema) {
-    const Score score = predictor.evaluate(samples, loss);
+ErrorSums& ErrorSums::operator+=(const ErrorSums& more) noexcept {
+    score.samples += more.score.samples;
+    score.correct += more.score.correct;
+    score.loss_sum += more.score.loss_sum;
+    squares += more.squares;
+    return *this;
+}
+
+Evaluation ErrorSums::mean(const Schema& schema) const {
     Evaluation result{.examples = score.samples, .loss = score.loss()};
     if (schema.classes.empty()) {
-        result.rmse = rmse_of(predictor, samples, schema);
+        result.rmse = std::sqrt(squares / score.samples);
     } else {
         result.accuracy = score.accuracy();
     }
     return result;
+}
+
+ErrorSums sum_errors(Predictor& predictor, const SampleSource& samples, Loss loss,
+                     const Schema& schema) {
+    return {predictor.evaluate(samples, loss),
+            schema.classes.empty() ? squared_errors(predictor, samples, schema) : 0};
 }
 
 }  // namespace fedling

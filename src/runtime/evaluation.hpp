@@ -6,8 +6,18 @@
 
 namespace fedling {
 
-/// Scores a model on `samples`, which have been scaled by `schema` and are not empty.
-[[nodiscard]] Evaluation evaluate(Predictor& predictor, const SampleSource& samples, Loss loss,
-                                  const Schema& schema);
+/// A model's errors on some rows, in a form that adds up.
+struct ErrorSums {
+    Score score;
+    double squares = 0;  ///< For regression: in the targets' units, averaged over them.
+
+    ErrorSums& operator+=(const ErrorSums& more) noexcept;
+    /// There must be some rows.
+    [[nodiscard]] Evaluation mean(const Schema& schema) const;
+};
+
+/// Scores a model on `samples`, which have been scaled by `schema`.
+[[nodiscard]] ErrorSums sum_errors(Predictor& predictor, const SampleSource& samples, Loss loss,
+                                   const Schema& schema);
 
 }  // namespace fedling

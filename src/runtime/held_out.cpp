@@ -48,7 +48,7 @@ Evaluation score_held_out(const Plan& training, std::span<const float> parameter
         plan_inference(training.architecture, training.micro_batch, {.budget_bytes = arena.size()});
     if (!plan) throw InputError(describe(plan.fault()));
     Predictor predictor(*plan, parameters, arena, executor);
-    return evaluate(predictor, samples, training.settings.loss, schema);
+    return sum_errors(predictor, samples, training.settings.loss, schema).mean(schema);
 }
 
 message::Score message_of(const Evaluation& score) {

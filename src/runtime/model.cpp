@@ -4,46 +4,15 @@
 #include <cmath>
 #include <utility>
 
-#include <fedling/nn/predictor.hpp>
-#include <fedling/support/arena.hpp>
 #include <fedling/support/files.hpp>
-#include <fedling/support/model_fault.hpp>
 
 #include "data/readers.hpp"
 #include "runtime/evaluation.hpp"
+#include "runtime/inference.hpp"
+#include "support/large_buffer.hpp"
 
 namespace fedling {
 namespace {
-
-/// A predictor and its memory.
-class Inference {
-public:
-    Inference(const ModelFile& model, std::uint32_t rows, Executor* executor)
-        : plan_(plan_for(model, rows)),
-          arena_(plan_.arena_bytes),
-          predictor_(plan_, model.parameters, arena_.bytes(), executor) {}
-
-    [[nodiscard]] Predictor& predictor() noexcept { return predictor_; }
-
-    /// Before the targets' scaling is undone.
-    [[nodiscard]] Predictions outputs(const SampleSource& samples) {
-        Predictions result{samples.size(), plan_.outputs};
-        result.values.resize(std::size_t{result.rows} * result.columns);
-        predictor_.predict(samples, 0, result.values);
-        return result;
-    }
-
-private:
-    static Plan plan_for(const ModelFile& model, std::uint32_t rows) {
-        const auto plan = plan_inference(model.model.architecture(), std::clamp(rows, 1U, 1024U));
-        if (!plan) throw InputError(describe(plan.fault()));
-        return *plan;
-    }
-
-    Plan plan_;
-    Arena arena_;
-    Predictor predictor_;
-};
 
 InputError overflow_at(const Dataset& data, std::uint32_t row) {
     return data.error_at(
@@ -55,20 +24,17 @@ bool is_finite(const Evaluation& scores) {
     return std::isfinite(scores.loss) && std::isfinite(scores.rmse.value_or(0));
 }
 
-/// One row of another source.
-class OneRow final : public SampleSource {
-public:
-    OneRow(const SampleSource& samples, std::uint32_t row) : samples_(samples), row_(row) {}
-    [[nodiscard]] std::uint32_t size() const noexcept override { return 1; }
-    [[nodiscard]] Sample read(std::uint32_t /*row*/,
-                              std::span<float> scratch) const noexcept override {
-        return samples_.read(row_, scratch);
-    }
-
-private:
-    const SampleSource& samples_;
-    std::uint32_t row_;
-};
+Evaluation scores_of(const ModelFile& model, const SampleSource& samples, Executor* executor) {
+    const Inference inference(model, samples);
+    std::vector<ErrorSums> blocks(inference.blocks());
+    inference.for_each_block(
+        executor, [&](std::uint32_t block, Predictor& predictor, const RowRange& rows) {
+            blocks[block] = sum_errors(predictor, rows, model.loss, model.schema);
+        });
+    ErrorSums total;
+    for (const ErrorSums& block : blocks) total += block;
+    return total.mean(model.schema);
+}
 
 ModelFile contents_of(const Job& job, Schema schema, std::vector<float> parameters) {
     const JobData& data = job.data;
@@ -129,7 +95,14 @@ Predictions Model::predict(const Dataset& data, Executor* executor) const {
     if (data.empty()) return {.columns = outputs_};
     const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
                                 contents_.model.architecture(), 0);
-    Predictions result = Inference(contents_, data.size(), executor).outputs(samples);
+    Predictions result{data.size(), outputs_,
+                       large_buffer<std::vector<float>>(std::size_t{data.size()} * outputs_)};
+    const auto predict_block = [&](std::uint32_t, Predictor& predictor, const RowRange& rows) {
+        const std::size_t width = outputs_;
+        predictor.predict(
+            rows, 0, std::span(result.values).subspan(rows.first() * width, rows.size() * width));
+    };
+    Inference(contents_, samples).for_each_block(executor, predict_block);
     float* value = result.values.data();
     for (std::uint32_t row = 0; row < result.rows; ++row) {
         for (std::uint32_t column = 0; column < result.columns; ++column, ++value) {
@@ -158,16 +131,12 @@ Evaluation Model::evaluate(const Dataset& data, Executor* executor) const {
     const DatasetSource samples(data.with_words(contents_.reading.text), schema(),
                                 contents_.model.architecture(), outputs_);
     check_targets(data, contents_.loss);
-    Inference inference(contents_, data.size(), executor);
-    const auto score = [&](const SampleSource& rows) {
-        return fedling::evaluate(inference.predictor(), rows, contents_.loss, schema());
-    };
-    const Evaluation scores = score(samples);
+    const Evaluation scores = scores_of(contents_, samples, executor);
     if (is_finite(scores)) return scores;
     std::uint32_t worst = 0;
     double highest = 0;
     for (std::uint32_t row = 0; row < data.size(); ++row) {
-        const Evaluation alone = score(OneRow(samples, row));
+        const Evaluation alone = scores_of(contents_, RowRange(samples, row, 1), nullptr);
         if (!is_finite(alone)) throw overflow_at(data, row);
         if (alone.loss > highest) worst = row;
         highest = std::max(highest, alone.loss);

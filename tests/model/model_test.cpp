@@ -7,6 +7,7 @@
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
 #include <fedling/spec/random.hpp>
+#include <fedling/support/thread_pool.hpp>
 
 #include "helpers/refusal.hpp"
 #include "helpers/temp_dir.hpp"
@@ -48,6 +49,29 @@ TEST(ModelFile, ErrorIsInTheTargetsUnits) {
         Model(linear_model()).evaluate(make_dataset(2, {1, 0, 1, 0}, std::vector<float>{104, 112}));
     EXPECT_NEAR(*scores.rmse, 5, 1e-4);
     EXPECT_NEAR(scores.loss, 0.25, 1e-5);
+}
+
+TEST(ModelFile, ManyRowsGiveTheSameResultsOnAnyThreads) {
+    constexpr std::uint32_t rows = 5001;
+    std::vector<float> features;
+    std::vector<float> targets;
+    for (std::uint32_t row = 0; row < rows; ++row) {
+        const auto b = static_cast<float>(row % 97);
+        features.insert(features.end(), {1, b});
+        targets.push_back(105 - 10 * b + (row % 2 == 0 ? 3.0F : -3.0F));
+    }
+    const Model model(linear_model());
+    const Dataset data = make_dataset(rows, features, targets);
+    ThreadPool pool(3);
+
+    const Predictions outputs = model.predict(data, &pool);
+    for (std::uint32_t row = 0; row < rows; ++row) {
+        ASSERT_NEAR(outputs[row][0], 105 - 10.0 * (row % 97), 1e-3) << row;
+    }
+    const Evaluation scores = model.evaluate(data, &pool);
+    EXPECT_EQ(scores.examples, rows);
+    EXPECT_NEAR(*scores.rmse, 3, 1e-3);
+    EXPECT_EQ(scores.record().json(), model.evaluate(data).record().json());
 }
 
 TEST(ModelFile, NoDamageChangesAModelUnnoticed) {
