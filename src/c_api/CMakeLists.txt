@@ -7,3 +7,7 @@ if(FEDLING_SODIUM_TARGET)
   target_sources(fedling_core PRIVATE cipher.cpp)
 endif()
 target_sources(fedling_core PRIVATE turns.cpp)
+
+# On a PC it scores whole test sets, and GCC's -O2 leaves its sums of products scalar.
+set_source_files_properties(fixed_layers.cpp TARGET_DIRECTORY fedling_core
+  PROPERTIES COMPILE_OPTIONS -ftree-vectorize)

@@ -16,24 +16,35 @@ namespace fedling {
 namespace {
 
 /// Two passes, for the mean and then the deviations: as exact as Welford's method, without its
-/// division for every value.
+/// division for every value. With an array for each sum, and no branch, the loops vectorise.
 std::vector<Moments> moments_of(std::uint32_t rows, std::size_t width, const auto& row_values) {
-    std::vector<Moments> moments(width);
-    for (std::uint32_t row = 0; row < rows; ++row) {
-        const std::span<const float> values = row_values(row);
-        for (std::size_t column = 0; column < width; ++column) {
-            if (!std::isfinite(values[column])) continue;
-            ++moments[column].count;
-            moments[column].mean += values[column];
+    const auto for_each_value = [&](const auto& visit) {
+        for (std::uint32_t row = 0; row < rows; ++row) {
+            const float* const values = row_values(row).data();
+            for (std::size_t column = 0; column < width; ++column) {
+                const bool is_known = std::isfinite(values[column]);
+                visit(column, is_known ? values[column] : 0.0F, is_known ? 1.0F : 0.0F);
+            }
         }
+    };
+    std::vector<double> counts(width);
+    std::vector<double> means(width);
+    std::vector<double> squares(width);
+    for_each_value([&](std::size_t column, double value, double weight) {
+        counts[column] += weight;
+        means[column] += value;
+    });
+    for (std::size_t column = 0; column < width; ++column) {
+        means[column] /= std::max(counts[column], 1.0);
     }
-    for (Moments& column : moments) column.mean /= std::max(static_cast<double>(column.count), 1.0);
-    for (std::uint32_t row = 0; row < rows; ++row) {
-        const std::span<const float> values = row_values(row);
-        for (std::size_t column = 0; column < width; ++column) {
-            const double deviation = values[column] - moments[column].mean;
-            if (std::isfinite(values[column])) moments[column].m2 += deviation * deviation;
-        }
+    for_each_value([&](std::size_t column, double value, double weight) {
+        const double deviation = weight * (value - means[column]);
+        squares[column] += deviation * deviation;
+    });
+    std::vector<Moments> moments(width);
+    for (std::size_t column = 0; column < width; ++column) {
+        moments[column] = {static_cast<std::uint64_t>(counts[column]), means[column],
+                           squares[column]};
     }
     return moments;
 }

@@ -34,8 +34,8 @@ std::string member(std::string_view key, const Record::Value& value) {
     return fmt::format("\"{}\": {}", key, value.json());
 }
 
-/// Whether `part` has about the classes and the means of `whole`.
-bool resembles(const Dataset& part, const Dataset& whole) {
+/// Whether `part` has about the classes and the means of `whole`, whose summary is `all`.
+bool resembles(const Dataset& part, const Dataset& whole, const DataSummary& all) {
     std::map<std::string_view, double> excess;
     for (const auto& [rows, sign] : {std::pair(&part, 1.0), std::pair(&whole, -1.0)}) {
         for (std::uint32_t row = 0; whole.has_labels() && row < rows->size(); ++row) {
@@ -44,12 +44,11 @@ bool resembles(const Dataset& part, const Dataset& whole) {
     }
     double misplaced = 0;
     for (const auto& entry : excess) misplaced += std::max(entry.second, 0.0);
-    const auto is_near = [](const Moments& some, const Moments& all) {
-        const double shift = some.mean - all.mean;
-        return 4 * shift * shift * static_cast<double>(all.count) <= all.m2;  // Half a deviation.
+    const auto is_near = [](const Moments& few, const Moments& many) {
+        const double shift = few.mean - many.mean;
+        return 4 * shift * shift * static_cast<double>(many.count) <= many.m2;  // Half a deviation.
     };
     const DataSummary some = summarize(part, true);
-    const DataSummary all = summarize(whole, true);
     return misplaced < 0.15 &&
            std::ranges::equal(some.feature_moments, all.feature_moments, is_near) &&
            std::ranges::equal(some.target_moments, all.target_moments, is_near);
@@ -60,8 +59,9 @@ bool resembles(const Dataset& part, const Dataset& whole) {
 bool can_test_on_the_end(const Dataset& rows, double fraction) {
     const Split tested = split_last(rows, fraction);
     const Split validated = split_last(tested.train, fraction);
-    return resembles(tested.test, rows) && resembles(validated.test, rows) &&
-           summarize(validated.train, false).classes == summarize(rows, false).classes;
+    const DataSummary all = summarize(rows, true);
+    return resembles(tested.test, rows, all) && resembles(validated.test, rows, all) &&
+           summarize(validated.train, false).classes == all.classes;
 }
 
 /// The values of a column for the test set and then the validation set: the last few, and those
