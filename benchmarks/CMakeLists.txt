@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 fedling_add_executable(bench_training training.cpp)
 target_link_libraries(bench_training PRIVATE fedling::fedling benchmark::benchmark)
 
+fedling_add_executable(bench_inference inference.cpp)
+target_link_libraries(bench_inference PRIVATE fedling::fedling benchmark::benchmark)
+
 fedling_add_executable(bench_network network.cpp)
 target_link_libraries(bench_network PRIVATE fedling::tcp benchmark::benchmark)
 
@@ -31,6 +34,7 @@ endfunction()
 
 set(once --benchmark_min_time=0)
 fedling_add_smoke_test(training ${once} ${CMAKE_CURRENT_SOURCE_DIR}/workloads/feature-mlp.json)
+fedling_add_smoke_test(inference ${once} ${PROJECT_SOURCE_DIR}/tests/model/fixtures/version1.safetensors)
 fedling_add_smoke_test(network ${once} --benchmark_filter=workers:1/)
 fedling_add_smoke_test(loading ${once} --benchmark_filter=pixels)
 fedling_add_smoke_test(rounds ${once} --benchmark_filter=10618)

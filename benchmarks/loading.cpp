@@ -1,4 +1,8 @@
 // How fast CSV files load, and in how much memory, from the page cache to a Dataset.
+//
+//     bench_loading [--benchmark_OPTION]... [FOLDER]
+//
+// The files stay in FOLDER, if one is given, for compare_loading.py.
 #include <malloc.h>
 #include <unistd.h>
 
@@ -10,11 +14,14 @@
 #include <fmt/core.h>
 
 #include <fedling/data/read.hpp>
+#include <fedling/spec/digest.hpp>
 #include <fedling/spec/random.hpp>
 #include <fedling/support/files.hpp>
 
 namespace fedling {
 namespace {
+
+const char* kept_in = nullptr;
 
 using CellWriter = std::string (*)(Random&);
 
@@ -84,14 +91,15 @@ void load_csv(benchmark::State& state, CellWriter cell, char delimiter, int colu
         for (int column = 0; column < columns; ++column) text += cell(random) + delimiter;
         text += fmt::format("class {}\n", random.below(10));
     }
-    const auto path =
-        std::filesystem::temp_directory_path() / fmt::format("fedling-{}.csv", getpid());
+    const auto path = (kept_in != nullptr ? kept_in : std::filesystem::temp_directory_path()) /
+                      fmt::format("fedling-{}-{:x}.csv", getpid(), digest(bytes_of(text)));
     replace_file(path, bytes_of(text));
     const auto load = [&] { benchmark::DoNotOptimize(read_dataset({path}, rules).size()); };
     const double megabytes = static_cast<double>(text.size()) / 1e6;
     state.counters["peak_MB"] = peak_bytes(load) / 1e6;
     while (state.KeepRunning()) load();
     state.counters["MB"] = {megabytes, benchmark::Counter::kIsIterationInvariantRate};
+    if (kept_in != nullptr) return state.SetLabel(path.string());
     std::filesystem::remove(path);
 }
 
@@ -118,4 +126,8 @@ BENCHMARK_CAPTURE(load_csv, sentences, sentence, ',', 1,
 }  // namespace
 }  // namespace fedling
 
-BENCHMARK_MAIN();
+int main(int argc, char** argv) {
+    benchmark::Initialize(&argc, argv);
+    if (argc > 1) fedling::kept_in = argv[1];
+    benchmark::RunSpecifiedBenchmarks();
+}
