@@ -92,11 +92,11 @@ class FedlingWorker : public FedlingNode {
 public:
     /// In plain text, which only a serial line may carry.
     fedling_status begin(FedlingLink& link, const fedling_data& data, const char* name) {
-        return start({name, nullptr, &data, link.port, board()});
+        return start({name, nullptr, &data, link.port, board(), nullptr});
     }
     /// Encrypted, under the key's name.
     fedling_status begin(FedlingLink& link, const fedling_data& data, const fedling_key& key) {
-        return start({nullptr, &key, &data, link.port, board()});
+        return start({nullptr, &key, &data, link.port, board(), nullptr});
     }
 
     /// Call it from `loop`. Returns FEDLING_BUSY until the run is over.
