@@ -1,5 +1,4 @@
-target_sources(fedling_core PRIVATE delta.cpp weights.cpp)
-target_sources(fedling_core PRIVATE activations.cpp)
+target_sources(fedling_core PRIVATE activations.cpp delta.cpp weights.cpp)
 
 # It loops over every activation of every batch, which GCC's -O2 leaves scalar.
 set_source_files_properties(activations.cpp TARGET_DIRECTORY fedling_core

@@ -1,6 +1,6 @@
-target_sources(fedling_fedling PRIVATE layer_tensors.cpp base_model.cpp model_file.cpp safetensors.cpp)
 target_sources(fedling_fedling PRIVATE
-  absent.cpp import.cpp layer_views.cpp model_builder.cpp tensor.cpp)
+  absent.cpp base_model.cpp import.cpp layer_tensors.cpp layer_views.cpp model_builder.cpp
+  model_file.cpp safetensors.cpp tensor.cpp)
 
 # Adds a format's sources, and tells absent.cpp not to stand in for them.
 function(fedling_add_format format headers)
