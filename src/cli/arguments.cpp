@@ -79,6 +79,12 @@ void add_model(CLI::App& app, std::string& model) {
         ->required();
 }
 
+void add_task(CLI::App& app, std::string& task) {
+    app.add_option("--task", task, "classification or regression; by default, judged")
+        ->type_name("NAME")
+        ->check(CLI::IsMember({"classification", "regression"}).description(""));
+}
+
 void add_train(CLI::App& program) {
     const auto [app, command] =
         add_command<TrainCommand>(program, "train", "Train on this machine, with no federation", R"(
@@ -245,9 +251,7 @@ void add_init(CLI::App& program) {
         ->type_name("COLUMN");
     app.add_option("--labels", command.data.labels, "The labels, if they have a file of their own")
         ->type_name("FILE");
-    app.add_option("--task", command.task, "classification or regression; by default, judged")
-        ->type_name("NAME")
-        ->check(CLI::IsMember({"classification", "regression"}).description(""));
+    add_task(app, command.task);
     add_overrides(app, command.overrides, "Say how to read the file, as in data.decimal=,");
     app.add_option("--out", command.out, "The job to write; by default job.json")
         ->type_name("FILE");
@@ -432,6 +436,7 @@ void add_features(CLI::App& program) {
         ->type_name("N");
     app.add_flag("--no-labels", command.no_labels, "Read and write no labels")
         ->excludes("--labels");
+    add_task(app, command.task);
     app.add_option("--name", command.header.name,
                    "The constant in a header; by default, its file's name")
         ->type_name("NAME");

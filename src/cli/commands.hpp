@@ -196,6 +196,7 @@ struct FeaturesCommand {
     DataArguments data;
     std::optional<std::uint32_t> drop;
     bool no_labels = false;
+    std::string task;
     std::vector<std::string> overrides;
     HeaderArguments header;
 };

@@ -11,17 +11,17 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/destination.hpp"
 #include "cli/export_fixed.hpp"
 #include "cli/file_kinds.hpp"
+#include "cli/output_file.hpp"
 
 namespace fedling::cli {
 namespace {
 
 /// Checks the destination, and returns the name of the constant.
 std::string prepare(const HeaderArguments& header) {
-    check_destination(header.out, header.overwrite, {".h", ".hpp"});
-    make_folder_for(header.out);
+    check_extension(header.out, {".h", ".hpp"});
+    check_output_file(header.out, header.overwrite);
     return constant_name(header);
 }
 
@@ -101,9 +101,9 @@ void export_for_runtime(const ExportCommand& command) {
         replace_file(header.out, bytes_of(c_array(bytes_of(encoded()), name)));
         return announce("array", name, header);
     }
-    check_destination(header.out, header.overwrite, {is_onnx ? ".onnx" : ".tflite"});
+    check_extension(header.out, {is_onnx ? ".onnx" : ".tflite"});
+    check_output_file(header.out, header.overwrite);
     const std::string bytes = encoded();
-    make_folder_for(header.out);
     replace_file(header.out, bytes_of(bytes));
     print_message(fmt::format("wrote {} to {}", describe_bytes(bytes.size()), header.out));
 }

@@ -12,28 +12,38 @@
 #include "cli/output_file.hpp"
 
 namespace fedling::cli {
+namespace {
+
+/// What the rows' targets are, or nothing if they are of the model's own kind.
+std::optional<Task> task_of_rows(const std::string& asked, const Model& model) {
+    if (!asked.empty()) return asked == "regression" ? Task::regression : Task::classification;
+    // A backbone that was imported without its head passes for a regression.
+    const bool knows_targets =
+        !model.schema().targets.empty() || !model.schema().target_scalings.empty();
+    if (knows_targets || validate(model.contents()).output.values() == 1) return std::nullopt;
+    return Task::classification;
+}
+
+}  // namespace
 
 void run(const FeaturesCommand& command) {
     const Model model = Model::load(command.model);
     const std::string& out = command.header.out;
-    const std::string extension = lower_case(std::filesystem::path(out).extension().string());
-    const bool is_header = extension == ".h" || extension == ".hpp";
-    if (!is_header && extension != ".csv" && extension != ".npy") {
-        throw InputError({out, "", "has no known format", "end its name in .csv, .npy or .h"});
-    }
+    check_extension(out, {".csv", ".npy", ".h", ".hpp"});
+    const bool is_header = has_extension(out, {".h", ".hpp"});
     if (is_header && command.no_labels) {
         throw InputError({out, "", "would hold rows for a board to train on, which need labels",
                           "leave out --no-labels, or write .csv or .npy"});
     }
     std::vector<std::filesystem::path> files{out};
-    if (extension == ".npy" && !command.no_labels) files.push_back(labels_path(out));
+    if (has_extension(out, {".npy"}) && !command.no_labels) files.push_back(labels_path(out));
     for (const auto& file : files) {
         check_output_file(file, command.header.overwrite, {command.data.file, command.data.labels});
     }
 
-    const Dataset data =
-        model.read({command.data.file, command.data.labels},
-                   command.no_labels ? Purpose::predicting : Purpose::training, command.overrides);
+    const Dataset data = model.read({command.data.file, command.data.labels},
+                                    command.no_labels ? Purpose::predicting : Purpose::training,
+                                    command.overrides, task_of_rows(command.task, model));
     print_notes(data.notes());
     if (!command.no_labels && !data.has_labels() && data.table().target_count == 0) {
         throw InputError({data.file(), "", "has no labels", "give --labels, or add --no-labels"});

@@ -1,6 +1,5 @@
 // The commands simulate, leader, worker and relay.
 
-#include <filesystem>
 #include <optional>
 
 #include <fmt/core.h>
@@ -17,6 +16,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/output_file.hpp"
 
 namespace fedling::cli {
 namespace {
@@ -34,25 +34,6 @@ TransportRegistry all_transports() {
 
 std::optional<Key> load_key(const std::string& file) {
     return file.empty() ? std::nullopt : std::optional(Key::load(file));
-}
-
-/// A run may take days, so what would keep its model from being saved is reported first.
-void check_model_path(const WorkerCommand& command) {
-    const std::string& file = command.out;
-    std::error_code ignored;
-    if (std::filesystem::is_directory(file, ignored)) {
-        throw InputError({file, "", "is a directory", "name a file, such as shared.safetensors"});
-    }
-    for (const std::string& input : {command.data.file, command.data.labels, command.link.key}) {
-        if (!std::filesystem::equivalent(file, input, ignored)) continue;
-        throw InputError({file, "", "is one of this worker's inputs", "give --out another name"});
-    }
-    if (!command.overwrite && std::filesystem::exists(file, ignored)) {
-        throw InputError({file, "", "already exists", "choose another name, or add --overwrite"});
-    }
-    if (!std::filesystem::is_directory(std::filesystem::absolute(file).parent_path(), ignored)) {
-        throw InputError({file, "", "is in a directory that does not exist", "create it first"});
-    }
 }
 
 /// A line for each worker, unless they are too many to read.
@@ -109,6 +90,9 @@ public:
         finish(fmt::format("trained {} in {}",
                            counted(result.model.parameters().size(), "parameter"),
                            counted(result.steps, "round")));
+        if (result.best_epoch) {
+            print_result(fmt::format("kept the model of round {}", *result.best_epoch));
+        }
         if (result.held_out) print_scores(*result.held_out);
         print_outcome(result, out);
     }
@@ -153,7 +137,12 @@ void run(const LeaderCommand& command) {
 }
 
 void run(const WorkerCommand& command) {
-    if (!command.out.empty()) check_model_path(command);
+    // A run may take days, so what would keep its model from being saved is reported first.
+    if (!command.out.empty()) {
+        check_output_file(command.out, command.overwrite,
+                          {command.data.file, command.data.labels, command.held_out.file,
+                           command.held_out.labels, command.link.key});
+    }
     RoundDisplay display;
     WorkerOptions options{.connect = command.link.connect,
                           .listen = command.link.listen,

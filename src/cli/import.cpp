@@ -6,17 +6,17 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/destination.hpp"
+#include "cli/output_file.hpp"
 
 namespace fedling::cli {
 
 void run(const ImportCommand& command) {
-    check_destination(command.out, command.overwrite, {".safetensors"});
+    check_extension(command.out, {".safetensors"});
+    check_output_file(command.out, command.overwrite);
     ImportedModel imported =
         import_model(command.file, {command.classes, command.softmax, command.divide_by});
     print_notes(imported.notes);
     const Model model(std::move(imported.contents));
-    make_folder_for(command.out);
     model.save(command.out);
     const JobModel& layers = model.contents().model;
     print_result(fmt::format("input {}; {}", fedling::describe(layers.input.axes()),

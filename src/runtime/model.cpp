@@ -74,14 +74,14 @@ void Model::save(const std::filesystem::path& path) const {
 }
 
 Dataset Model::read(const DataFile& source, Purpose purpose,
-                    const std::vector<std::string>& overrides) const {
+                    const std::vector<std::string>& overrides, std::optional<Task> task) const {
     ReadRules rules = contents_.reading;
     // The encoding of the training table says nothing of a file of plain sentences.
     if (rules.text && purpose == Purpose::predicting && !is_named_as_table(source.file.string())) {
         rules.csv.encoding = Encoding::utf8;
     }
     rules = with_overrides(rules, overrides);
-    rules.task = schema().classes.empty() ? Task::regression : Task::classification;
+    rules.task = task.value_or(schema().classes.empty() ? Task::regression : Task::classification);
     rules.input = contents_.model.input;
     rules.inputs = rules.text ? 0 : rules.input.values() - category_inputs(schema().categories);
     rules.features = schema().columns;

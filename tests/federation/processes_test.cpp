@@ -246,7 +246,8 @@ TEST_F(Processes, RefuseBadArgumentsAtOnce) {
         {{"worker", "--connect", url, "--data", directory / "none.csv"}, "does not exist"},
         {worker(0, url) + Words{"--name", std::string(65, 'n')}, "longer than 64"},
         {worker(0, url) + Words{"--out", job}, "already exists"},
-        {worker(0, url) + Words{"--out", directory / "none/model"}, "directory"},
+        {worker(0, url) + Words{"--out", job + "/model"}, "directory cannot be made"},
+        {worker(0, url) + Words{"--held-out", job, "--out", job, "--overwrite"}, "inputs"},
         {worker(2, url), "is not a shard"}};
     for (const auto& [arguments, cause] : cases) {
         const Outcome outcome = run_program(arguments);

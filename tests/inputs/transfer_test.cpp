@@ -163,5 +163,24 @@ TEST_F(Transfer, TheHeadAloneGivesTheModelsOutputsFromSavedFeatures) {
     EXPECT_EQ(extract_features(base_, rows, 2).feature_count(), 200);
 }
 
+TEST(Features, OfABackboneWithNoHeadKeepTheRowsLabelsOrTargets) {
+    const TempDir folder;
+    Model({.model = {{2}, {dense(2), dense(2, Activation::relu)}},
+           .loss = Loss::mean_squared_error,
+           .parameters = {1, 0, 0, 2, 0, 0, 1, 0, 0, 1, 0, 0}})
+        .save(folder / "model.safetensors");
+    const auto features = [&](const std::string& rows, std::vector<std::string> words) {
+        words.insert(words.begin(), {"features", folder / ".", "--out", folder / "f.csv",
+                                     "--overwrite", "--data", folder.write("rows.csv", rows)});
+        const Outcome outcome = run_program(words);
+        return outcome.status == 0 ? folder.read("f.csv") : outcome.errors;
+    };
+    EXPECT_EQ(features("a,b,pet\n1,2,cat\n", {}), "feature_1,feature_2,pet\n1,4,cat\n");
+    EXPECT_THAT(features("a,b,pet\n1,2,cat\n", {"--task", "regression"}),
+                HasSubstr("not a number"));
+    EXPECT_EQ(features("a,b,kg\n1,2,3.5\n", {"--task", "regression"}),
+              "feature_1,feature_2,kg\n1,4,3.5\n");
+}
+
 }  // namespace
 }  // namespace fedling::test

@@ -62,8 +62,10 @@ public:
     }
 
     /// Reads a file as the training files were read, but for overrides such as "data.decimal=,".
+    /// `task` says whether its targets are labels or numbers, if they are not the model's own.
     [[nodiscard]] Dataset read(const DataFile& source, Purpose purpose = Purpose::testing,
-                               const std::vector<std::string>& overrides = {}) const;
+                               const std::vector<std::string>& overrides = {},
+                               std::optional<Task> task = {}) const;
 
     [[nodiscard]] Predictions predict(const Dataset& data, Executor* executor = nullptr) const;
     /// The name of each row's likeliest class.
