@@ -59,8 +59,9 @@ bool RunHistory::set_summary(std::string_view json) {
     if (!numbers) return false;
     summary_ = {numbers->begin(), numbers->end()};
     // The workers' scores of the final model are in no round's line.
+    const auto last_step = static_cast<double>(steps_);
+    if (latest("best_round").value_or(last_step) != last_step) return true;
     for (auto& [key, curve] : curves_) {
-        const auto last_step = static_cast<double>(steps_);
         if (curve.steps.back() == last_step || !summary_.contains(key)) continue;
         curve.steps.push_back(last_step);
         curve.values.push_back(summary_[key]);

@@ -67,8 +67,9 @@ std::vector<Figure> size_figures(const RunHistory& history) {
                                  history.steps(),
                                  "on " + count("train_examples", "row")},
                                 {{"Time", Unit::seconds}, history.latest("seconds")}};
-    if (const auto best = history.latest("best_epoch")) {
-        figures.front().note += fmt::format("; epoch {} kept", *best);
+    const std::string step = lower_case(step_of(history).name);
+    if (const auto best = history.latest("best_" + step)) {
+        figures.front().note += fmt::format("; {} {} kept", step, *best);
     }
     if (history.latest("bytes_up")) {
         figures.push_back({{"Sent up", Unit::bytes},
@@ -197,6 +198,14 @@ Page run_page(const RunHistory& history, const RunDetails& details) {
     if (!details.workers.rows.empty()) page.add_heading("Federation").add(details.workers);
     if (!details.notes.empty()) page.add_heading("Notes");
     for (const std::string& note : details.notes) page.add_text(note);
+    return page;
+}
+
+Page failure_page(const RunHistory& history, const RunDetails& details, const std::string& why) {
+    Page page(history.name(), details.model);
+    page.add_heading("The run did not finish").add_text(why);
+    if (!details.workers.rows.empty()) page.add(details.workers);
+    add_curves(page, history);
     return page;
 }
 

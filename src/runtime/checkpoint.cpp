@@ -17,7 +17,8 @@ namespace fedling {
 namespace {
 
 constexpr std::string_view magic = "FEDLCKPT";
-constexpr std::uint32_t format_version = 1;
+/// Version 2 adds the best model.
+constexpr std::uint32_t format_version = 2;
 
 void write_array(ByteWriter& writer, const auto& array) {
     writer.write<std::uint64_t>(array.size());
@@ -59,6 +60,14 @@ void read_roster(ByteReader& reader, std::vector<Checkpoint::Member>& roster) {
     }
 }
 
+void read_best(ByteReader& reader, Checkpoint& checkpoint) {
+    auto& [round, parameters] = checkpoint.best;
+    round = reader.read<std::uint32_t>();
+    read_array(reader, parameters);
+    const bool fits = parameters.empty() || parameters.size() == checkpoint.parameters.size();
+    if (!fits || round > checkpoint.rounds_done || check_weights(parameters)) reader.fail();
+}
+
 }  // namespace
 
 std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint) {
@@ -76,6 +85,8 @@ std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint) {
         write_array(writer, checkpoint.parameters);
         write_array(writer, checkpoint.strategy_state);
         write_array(writer, checkpoint.codec_state);
+        writer.write(checkpoint.best.round);
+        write_array(writer, checkpoint.best.parameters);
         writer.write(std::uint64_t{0});
     });
     const std::size_t covered = bytes.size() - sizeof(std::uint64_t);
@@ -86,7 +97,8 @@ std::vector<std::byte> encode_checkpoint(const Checkpoint& checkpoint) {
 Checkpoint decode_checkpoint(Bytes bytes, const std::string& file) {
     ByteReader reader(bytes);
     if (text_of(reader.read_bytes(magic.size())) != magic) reader.fail();
-    if (const auto version = reader.read<std::uint32_t>(); version > format_version) {
+    const auto version = reader.read<std::uint32_t>();
+    if (version > format_version) {
         throw InputError({.file = file,
                           .cause = fmt::format("is a checkpoint of version {}, and this release "
                                                "reads up to version {}",
@@ -101,6 +113,7 @@ Checkpoint decode_checkpoint(Bytes bytes, const std::string& file) {
     read_array(reader, checkpoint.parameters);
     read_array(reader, checkpoint.strategy_state);
     read_array(reader, checkpoint.codec_state);
+    if (version >= 2) read_best(reader, checkpoint);
     const Bytes covered = bytes.first(bytes.size() - reader.rest().size());
     const bool intact = reader.read<std::uint64_t>() == digest(covered) && reader.ok();
     if (!intact || !reader.rest().empty() || !parse_schema(checkpoint.schema) ||

@@ -1,4 +1,4 @@
-// What a leader's run shows on its live page.
+// What a leader's run shows on its live page, and when it fails.
 
 #include <fmt/core.h>
 
@@ -26,11 +26,9 @@ TrainResult LeaderRun::conclude(LivePage* live, const std::function<TrainResult(
     if (live != nullptr) live->end_with(*report_);
     return result;
 } catch (const std::exception& failure) {
-    if (live == nullptr) throw;
-    Page page(history_.name(), describe(job_.model));
-    page.add_heading("The run did not finish").add_text(failure.what()).add(ledger_.table({}));
-    add_curves(page, history_);
-    live->end_with(page);
+    const RunDetails details{.model = describe(job_.model), .workers = ledger_.table({})};
+    if (directory_) directory_->report_failure(details, failure.what());
+    if (live != nullptr) live->end_with(failure_page(history_, details, failure.what()));
     throw;
 }
 

@@ -44,6 +44,11 @@ Record metrics_of(const RoundReport& report) {
                      {"seconds", report.seconds}});
 }
 
+std::optional<double> watched_loss(const RoundReport& report) {
+    if (report.validation) return report.validation->loss;
+    return report.held_out ? std::optional(report.held_out->all.loss) : std::nullopt;
+}
+
 }  // namespace
 
 LeaderRun::LeaderRun(const Job& job, Setup setup)
@@ -69,7 +74,7 @@ LeaderRun::LeaderRun(const Job& job, Setup setup)
     if (rules_.text && !rules_.text->vocabulary.empty())
         std::ignore = read_vocabulary(*rules_.text);
     for (const std::string& note : notes_of(setup_.data)) log(note);
-    if (stopper_.is_on() && watched_key() == nullptr) {
+    if (best_.is_on() && watched_key() == nullptr) {
         throw InputError(
             {job.source, "training.early_stopping", "has no validation rows to watch on the leader",
              "give it the file of data.validation, or set federation.held_out to 0.2"});
@@ -153,10 +158,10 @@ void LeaderRun::resume(Checkpoint checkpoint) {
     directory_->rewind(checkpoint.rounds_done);
     log(fmt::format("resuming after round {} of {}", checkpoint.rounds_done,
                     job_.federation.rounds));
-    if (stopper_.is_on() || setup_.options.web_port)
-        history_ = RunHistory::load(directory_->path());
-    if (stopper_.is_on()) {
-        for (const double loss : history_.curve(watched_key()).values) watch(loss);
+    if (best_.is_on() || setup_.options.web_port) history_ = RunHistory::load(directory_->path());
+    if (best_.is_on()) {
+        best_.resume(history_.curve(watched_key()).values, std::move(checkpoint.best), parameters_);
+        end_if_due();
     }
     if (checkpoint.rounds_done == last_round_) {
         log("waiting up to " + in_seconds(job_.federation.settings().worker_timeout) +
@@ -219,13 +224,21 @@ const char* LeaderRun::watched_key() const {
     return job_.federation.held_out > 0 ? "held_out_loss" : nullptr;
 }
 
-void LeaderRun::watch(double loss) {
-    stopper_.note(loss);
-    if (!stopper_.should_stop() || protocol_.rounds_done() == last_round_) return;
-    last_round_ = protocol_.rounds_done();
-    protocol_.finish_early();
-    log(fmt::format("stopping early: {} has had no new best for {}", watched_key(),
-                    counted(job_.training.early_stopping.patience, "round")));
+/// The best model goes back before the farewell, so that the workers end with it too.
+void LeaderRun::end_if_due() {
+    if (best_.should_stop() && protocol_.rounds_done() < last_round_) {
+        last_round_ = protocol_.rounds_done();
+        protocol_.finish_early();
+        log(fmt::format("stopping early: {} has had no new best for {}", watched_key(),
+                        counted(job_.training.early_stopping.patience, "round")));
+    }
+    if (protocol_.rounds_done() < last_round_) return;
+    kept_round_ = last_round_;
+    if (!best_.beats(last_round_)) return;
+    kept_round_ = best_.best().round;
+    std::ranges::copy(best_.best().parameters, parameters_.begin());
+    protocol_.adopt_model();
+    latest_test_.reset();
 }
 
 RunTotals LeaderRun::totals(Traffic traffic) const {
@@ -258,16 +271,18 @@ LeaderRun::Snapshot LeaderRun::snapshot(Traffic traffic) {
     return snapshot;
 }
 
-void LeaderRun::record(Snapshot& snapshot) const {
+void LeaderRun::record(Snapshot& snapshot) {
     RoundReport& report = snapshot.report;
     if (report.round > 0) {
         report.test = score(setup_.data.test);
         report.validation = score(setup_.data.validation);
     }
+    if (best_.is_on()) best_.note(report.round, watched_loss(report), parameters_);
     if (!directory_) return;
     // The line goes first: a resumed run can drop one that is too many, but not make one up.
     if (report.round > 0) directory_->add_metrics(metrics_of(report));
     if (setup_.simulated) return;
+    snapshot.checkpoint.best = best_.best();
     replace_file(directory_->checkpoint_path(), encode_checkpoint(snapshot.checkpoint));
 }
 
@@ -277,12 +292,7 @@ void LeaderRun::announce(const RoundReport& report) {
     if (report.round == 0) return;
     if (setup_.options.web_port) history_.add_metrics(metrics_of(report).json());
     if (setup_.options.on_round) setup_.options.on_round(report);
-    if (!stopper_.is_on()) return;
-    if (report.validation) {
-        watch(report.validation->loss);
-    } else if (report.held_out) {
-        watch(report.held_out->all.loss);
-    }
+    if (best_.is_on()) end_if_due();
 }
 
 TrainResult LeaderRun::finish(Traffic traffic, const Record& more) {
@@ -312,11 +322,12 @@ TrainResult LeaderRun::finish(Traffic traffic, const Record& more) {
                  {"bytes_up", total.bytes_up},
                  {"bytes_down", total.bytes_down},
                  {"seconds", total.seconds}});
+    if (kept_round_) summary.add("best_round", *kept_round_);
     summary.add(more);
     if (held_out) summary.add(held_out->record());
     if (!notes_of(setup_.data).empty()) summary.add("notes", notes_of(setup_.data));
-    TrainResult result{std::move(model),    latest_test_, std::move(summary),
-                       std::move(held_out), validation,   last_round_};
+    TrainResult result{std::move(model), latest_test_, std::move(summary), std::move(held_out),
+                       validation,       last_round_,  kept_round_};
     if (directory_ || setup_.options.web_port) write_results(result);
     return result;
 }

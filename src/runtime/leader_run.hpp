@@ -12,13 +12,13 @@
 #include <fedling/federation/leader_protocol.hpp>
 #include <fedling/federation/split_leader.hpp>
 #include <fedling/runtime/checkpoint.hpp>
-#include <fedling/runtime/early_stopper.hpp>
 #include <fedling/runtime/federation.hpp>
 #include <fedling/runtime/job_strategy.hpp>
 #include <fedling/runtime/network.hpp>
 #include <fedling/runtime/run_directory.hpp>
 #include <fedling/runtime/train.hpp>
 
+#include "runtime/best_round.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/leader_log.hpp"
 #include "runtime/live_page.hpp"
@@ -70,7 +70,7 @@ public:
     /// For `Phase::between_rounds`, in this order. `traffic` is that of this process so far.
     [[nodiscard]] Snapshot snapshot(Traffic traffic);
     /// Evaluates the model, and writes the metrics and the checkpoint. Safe on any thread.
-    void record(Snapshot& snapshot) const;
+    void record(Snapshot& snapshot);
     void announce(const RoundReport& report);
 
     /// Once the protocol has ended: writes the results, or throws the reason that there are none.
@@ -80,6 +80,7 @@ public:
     /// For `options.web_port`.
     [[nodiscard]] Page live_page() const;
     /// Calls `ending`, which calls `finish` or throws, and shows the outcome on `live`, if any.
+    /// A run that fails after a round still leaves a report.
     TrainResult conclude(LivePage* live, const std::function<TrainResult()>& ending);
 
     void log(const std::string& line) const;
@@ -93,7 +94,7 @@ private:
     [[nodiscard]] std::vector<Checkpoint::Member> members() const;
     [[nodiscard]] std::optional<Evaluation> score(const Dataset& rows) const;
     [[nodiscard]] const char* watched_key() const;
-    void watch(double loss);
+    void end_if_due();
     void write_results(const TrainResult& result);
     void resume(Checkpoint checkpoint);
     void adopt_schema(std::uint32_t rounds_done);
@@ -119,7 +120,8 @@ private:
     std::optional<std::uint32_t> recorded_;  // The last round; 0 stands for the schema.
     std::uint32_t last_round_ = job_.federation.rounds;
     std::optional<Evaluation> latest_test_;
-    EarlyStopper stopper_{job_.training.early_stopping};
+    BestRound best_{job_.training.early_stopping, setup_.data.validation.empty()};
+    std::optional<std::uint32_t> kept_round_;  // Set once early stopping has chosen the model.
     WorkerLedger ledger_{protocol_, setup_.simulated};
     RunHistory history_{"Federation"};  // These two are kept only for a live page.
     std::optional<Page> report_;

@@ -85,6 +85,14 @@ void RunDirectory::finish(const Model& model, const Record& summary,
     replace_file(path_ / summary_file_name, bytes_of(summary.indented_json()));
 }
 
+void RunDirectory::report_failure(const RunDetails& details, const char* why) const noexcept try {
+    // A run that did nothing must not make the next one ask for --overwrite.
+    const RunHistory history = RunHistory::load(path_);
+    if (history.steps() > 0) failure_page(history, details, why).save(path_ / report_file_name);
+} catch (const std::exception&) {
+    return;  // The run's own failure is the one to tell.
+}
+
 Record summary_of(const Model& model, std::uint64_t train_examples,
                   const std::optional<Evaluation>& test) {
     Record summary{{"parameters", model.parameters().size()}, {"train_examples", train_examples}};

@@ -119,7 +119,7 @@ private:
     }
 
     /// Returns the epoch whose parameters it leaves: the last or, with early stopping, the best.
-    EpochReport train_epochs(const std::optional<RunDirectory>& directory) {
+    EpochReport train_epochs(const std::optional<RunDirectory>& directory) try {
         const auto start = std::chrono::steady_clock::now();
         FeatureStore features(!schema_.classes.empty(), FeatureStore::usual_limit_bytes());
         const Lesson lesson =
@@ -140,6 +140,9 @@ private:
         if (!stopper_.is_on()) return last_;
         parameters_ = best_parameters;
         return best;
+    } catch (const std::exception& failure) {
+        if (directory) directory->report_failure({.model = describe(job_.model)}, failure.what());
+        throw;
     }
 
     EpochReport train_epoch(Trainer& trainer, const SampleSource& samples, std::uint32_t epoch) {

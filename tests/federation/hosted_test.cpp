@@ -319,12 +319,13 @@ TEST(Wording, SaysWhichEndToUpdate) {
               "update Fedling on the leader");
 }
 
-std::string stored_checkpoint() {
-    return read_file(FEDLING_SOURCE_DIR "/tests/federation/fixtures/checkpoint-v1.bin", 1 << 20);
+std::string stored_checkpoint(int version) {
+    const std::string stem = FEDLING_SOURCE_DIR "/tests/federation/fixtures/checkpoint-v";
+    return read_file(stem + std::to_string(version) + ".bin", 1 << 20);
 }
 
 TEST(Checkpoint, OfVersionOneStillResumes) {
-    const std::string bytes = stored_checkpoint();
+    const std::string bytes = stored_checkpoint(1);
     const Checkpoint checkpoint = decode_checkpoint(bytes_of(bytes), "file");
     EXPECT_EQ(checkpoint.rounds_done, 2U);
     EXPECT_THAT(checkpoint.roster, ElementsAre(Checkpoint::Member{
@@ -341,8 +342,16 @@ TEST(Checkpoint, OfVersionOneStillResumes) {
     EXPECT_THAT(rounds, ElementsAre(3));
 }
 
+TEST(Checkpoint, OfVersionTwoHasItsBestModel) {
+    const std::string bytes = stored_checkpoint(2);
+    const Checkpoint checkpoint = decode_checkpoint(bytes_of(bytes), "file");
+    EXPECT_EQ(checkpoint.rounds_done, 6U);
+    EXPECT_EQ(checkpoint.best.round, 3U);
+    EXPECT_THAT(checkpoint.best.parameters, ElementsAre(1.05516183F, -0.0755863488F));
+}
+
 TEST(Checkpoint, IsRefusedIfDamagedOrNewer) {
-    const std::string intact = stored_checkpoint();
+    const std::string intact = stored_checkpoint(2);
     const auto open = [](const std::string& bytes) {
         return refusal([&] { return decode_checkpoint(bytes_of(bytes), "file"); });
     };
@@ -353,8 +362,8 @@ TEST(Checkpoint, IsRefusedIfDamagedOrNewer) {
         ASSERT_THAT(open(intact.substr(0, place)), HasSubstr("is damaged"));
     }
     std::string newer = intact;
-    newer[8] = 2;
-    EXPECT_THAT(open(newer), HasSubstr("version 2"));
+    newer[8] = 3;
+    EXPECT_THAT(open(newer), HasSubstr("version 3"));
 }
 
 }  // namespace

@@ -137,6 +137,36 @@ TEST_F(Tuning, EarlyStoppingKeepsTheModelOfTheBestEpoch) {
     EXPECT_THAT(refusal([&] { return simulate(blind); }), HasSubstr("no validation rows"));
 }
 
+TEST_F(Tuning, AFederationEndsWithTheModelOfItsBestRound) {
+    for (const std::string setting : {"seed=1", "data.validation=null", "federation.codec=float16",
+                                      "federation.codec=compact"}) {
+        SCOPED_TRACE(setting);
+        Job settings =
+            job({"training.early_stopping.patience=3", "federation.held_out=0.2", setting});
+        const TrainResult stopped = simulate(settings, {.threads = 1});
+        ASSERT_LT(stopped.best_epoch.value(), stopped.steps);
+
+        settings.training.early_stopping = {};
+        settings.federation.rounds = *stopped.best_epoch;
+        const TrainResult short_run = simulate(settings, {.threads = 1});
+        EXPECT_EQ(stopped.model.contents(), short_run.model.contents());
+        EXPECT_EQ(stopped.test->loss, short_run.test->loss);
+        // This shows that the workers were sent that model.
+        EXPECT_EQ(stopped.held_out->all.loss, short_run.held_out->all.loss);
+    }
+}
+
+TEST_F(Tuning, TrainingThatFailsAfterAnEpochLeavesAReport) {
+    const auto fail = [](const EpochReport&) { throw RunError({.cause = "the power failed"}); };
+    EXPECT_THROW(train(job(), {.out = folder / "late", .on_epoch = fail}), RunError);
+    EXPECT_THAT(folder.read("late/report.html"), HasSubstr("the power failed"));
+    EXPECT_FALSE(folder.has("late/summary.json"));
+
+    const Job diverges = job({"training.optimizer=sgd", "training.learning_rate=1e30"});
+    EXPECT_THROW(train(diverges, {.out = folder / "early"}), RunError);
+    EXPECT_FALSE(folder.has("early/report.html"));
+}
+
 TEST_F(Tuning, AFederationStopsEarlyInTheSameRoundAcrossARestart) {
     for (const char* rows : {"seed=1", "data.validation=null"}) {
         SCOPED_TRACE(rows);
@@ -147,6 +177,7 @@ TEST_F(Tuning, AFederationStopsEarlyInTheSameRoundAcrossARestart) {
         LeaderOptions options{.data = read_dataset({folder / "rows.csv"}), .threads = 1};
         const TrainResult whole = Leader(alone, none, options).run();
         ASSERT_LT(whole.steps, 100U);
+        EXPECT_EQ(whole.best_epoch, whole.steps - (whole.validation ? 3 : 4));
 
         options.out = out / "";
         LeaderOptions failing = options;
@@ -154,7 +185,9 @@ TEST_F(Tuning, AFederationStopsEarlyInTheSameRoundAcrossARestart) {
             if (report.round + 1 == whole.steps) throw RunError({.cause = "the power failed"});
         };
         EXPECT_THROW(Leader(alone, none, failing).run(), RunError);
+        EXPECT_THAT(out.read("report.html"), HasSubstr("the power failed"));
         const TrainResult resumed = Leader(alone, none, options).run();
+        EXPECT_THAT(out.read("report.html"), testing::Not(HasSubstr("the power failed")));
         EXPECT_EQ(resumed.steps, whole.steps);
         EXPECT_EQ(resumed.model.contents(), whole.model.contents());
         EXPECT_THAT(out.read("workers.csv"),

@@ -176,6 +176,8 @@ public:
     void next_round() noexcept;
     /// Before `next_round`: makes the round just finished the last.
     void finish_early() noexcept { config_.federation.rounds = rounds_done_; }
+    /// Before `next_round`: takes the model exactly as the caller has rewritten it.
+    void adopt_model() noexcept { codec_.pass_on(0, {}); }
     /// Goes on to `pooling` without waiting for the rest, if a quorum has gathered.
     void stop_gathering() noexcept;
     /// In place of `next_round`: hands out the model, as it now is, for another leader's task.

@@ -24,8 +24,11 @@ struct RunDetails {
 
 /// The page of a run that has ended.
 [[nodiscard]] Page run_page(const RunHistory& history, const RunDetails& details);
+/// The page of one that has failed, or was stopped.
+[[nodiscard]] Page failure_page(const RunHistory& history, const RunDetails& details,
+                                const std::string& why);
 
-/// Two parts of that page, which a live one has too.
+/// Two parts of a run's page, which a live one has too.
 [[nodiscard]] std::vector<Figure> score_figures(const RunHistory& history);
 void add_curves(Page& page, const RunHistory& history);
 

@@ -32,6 +32,14 @@ struct Checkpoint {
         bool operator==(const Member&) const = default;
     };
 
+    /// The model that early stopping would go back to. It has no parameters if there is none.
+    struct Best {
+        std::uint32_t round = 0;
+        std::vector<float> parameters;
+
+        bool operator==(const Best&) const = default;
+    };
+
     std::string job;  ///< From `to_json`.
     std::uint32_t rounds_done = 0;
     RunTotals totals;
@@ -40,6 +48,7 @@ struct Checkpoint {
     std::vector<float> parameters;
     std::vector<std::byte> strategy_state;
     std::vector<std::byte> codec_state;
+    Best best;
 
     bool operator==(const Checkpoint&) const = default;
 };

@@ -43,6 +43,8 @@ public:
     void record_job(const Job& job) const;
     /// Writes the model, the report and then the summary, whose presence marks a finished run.
     void finish(const Model& model, const Record& summary, const RunDetails& details = {}) const;
+    /// Writes a report of the metrics so far, if there are any and the disk allows.
+    void report_failure(const RunDetails& details, const char* why) const noexcept;
 
 private:
     std::filesystem::path path_;

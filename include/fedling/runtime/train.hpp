@@ -39,7 +39,7 @@ struct TrainResult {
     std::optional<HeldOutScores> held_out;
     std::optional<Evaluation> validation;
     std::uint32_t steps = 0;  ///< The epochs or rounds that were run.
-    /// With early stopping on one machine, the epoch that the model and its scores are from.
+    /// With early stopping, the epoch or round that the model and its scores are from.
     std::optional<std::uint32_t> best_epoch;
 };
 
