@@ -17,7 +17,14 @@ import pandas
 from accuracy import BUILT
 from compare_training import output_of
 
-REPETITIONS = 3
+REPETITIONS = 2
+
+
+def read(file: Path, name: str) -> None:
+    marks = {"sep": ";", "decimal": ","} if "commas" in name else {}
+    frame = pandas.read_csv(file, header=None, **marks)
+    if "sentences" in name:  # Fedling numbers the words as it loads them.
+        frame[0].str.split().explode().factorize()
 
 
 def main() -> None:
@@ -40,9 +47,7 @@ def main() -> None:
         runs = [run for run in runs if run["run_type"] == "iteration"]
         for name, file in {run["name"]: Path(run["label"]) for run in runs}.items():
             own = [run for run in runs if run["name"] == name]
-            marks = {"sep": ";", "decimal": ","} if "commas" in name else {}
-            read = partial(pandas.read_csv, file, header=None, **marks)
-            timer = timeit.Timer(read, timer=time.process_time)
+            timer = timeit.Timer(partial(read, file, name), timer=time.process_time)
             megabytes = file.stat().st_size / 1e6
             ours = megabytes * 1e3 / min(run["cpu_time"] for run in own)
             theirs = megabytes / min(timer.repeat(REPETITIONS, 1))

@@ -11,10 +11,9 @@
 #include <string>
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fedling/data/read.hpp>
-#include <fedling/spec/digest.hpp>
 #include <fedling/spec/random.hpp>
 #include <fedling/support/files.hpp>
 
@@ -82,20 +81,26 @@ double peak_bytes(const auto& work) {
     return resident_bytes("VmHWM:") - before;
 }
 
-/// The argument is the file's size in megabytes.
-void load_csv(benchmark::State& state, CellWriter cell, char delimiter, int columns = 24,
-              const ReadRules& rules = {}) {
+std::string table_text(CellWriter cell, char delimiter, int columns, std::int64_t megabytes) {
     Random random(1);
     std::string text;
-    while (std::ssize(text) < state.range(0) * 1'000'000) {
+    while (std::ssize(text) < megabytes * 1'000'000) {
         for (int column = 0; column < columns; ++column) text += cell(random) + delimiter;
         text += fmt::format("class {}\n", random.below(10));
     }
+    return text;
+}
+
+/// The argument is the file's size in megabytes.
+void load_csv(benchmark::State& state, CellWriter cell, char delimiter, int columns = 24,
+              const ReadRules& rules = {}) {
     const auto path = (kept_in != nullptr ? kept_in : std::filesystem::temp_directory_path()) /
-                      fmt::format("fedling-{}-{:x}.csv", getpid(), digest(bytes_of(text)));
-    replace_file(path, bytes_of(text));
+                      fmt::format("fedling-{}-{}-{}.csv", getpid(), fmt::ptr(cell), state.range(0));
+    if (!std::filesystem::exists(path)) {
+        replace_file(path, bytes_of(table_text(cell, delimiter, columns, state.range(0))));
+    }
     const auto load = [&] { benchmark::DoNotOptimize(read_dataset({path}, rules).size()); };
-    const double megabytes = static_cast<double>(text.size()) / 1e6;
+    const double megabytes = static_cast<double>(std::filesystem::file_size(path)) / 1e6;
     state.counters["peak_MB"] = peak_bytes(load) / 1e6;
     while (state.KeepRunning()) load();
     state.counters["MB"] = {megabytes, benchmark::Counter::kIsIterationInvariantRate};

@@ -171,7 +171,9 @@ std::size_t run_of(std::string_view text, std::string_view marks) {
 }
 
 Masked masked_at(std::string_view text, bool has_at_sign) {
-    if (begins(text, "http://") || begins(text, "https://") || begins(text, "www.")) {
+    const bool may_be_url = lower(text[0]) == 'h' || lower(text[0]) == 'w';
+    if (may_be_url &&
+        (begins(text, "http://") || begins(text, "https://") || begins(text, "www."))) {
         return {"<url>", std::min(text.find_first_of(" \t\r\n\"<>"), text.size())};
     }
     if (!has_at_sign) return {};
@@ -190,6 +192,11 @@ Masked masked_at(std::string_view text, bool has_at_sign) {
 /// Takes the letters at the start of `text`. "Don't" and "dont" are one word.
 void take_word(std::string_view& text, bool keep_case, std::string& words) {
     const std::size_t start = words.size();
+    // Most words have only these, which need no more than copying.
+    const auto plain =
+        std::ranges::find_if(text, [](char byte) { return byte < 'a' || byte > 'z'; });
+    words += std::string_view(text.begin(), plain);
+    text = {plain, text.end()};
     while (!text.empty()) {
         const Character next = first_character(text);
         if (next.kind == Character::Kind::letter) {

@@ -75,7 +75,11 @@ void check_name(std::string_view name, const std::string& file, const std::strin
 struct NameHash : std::hash<std::string_view> {
     using is_transparent = void;
 };
-using CodeMap = std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>>;
+
+struct CodeMap : std::unordered_map<std::string, std::uint32_t, NameHash, std::equal_to<>> {
+    /// It is searched for every cell, and each name that shares a bucket costs a missed branch.
+    CodeMap() { max_load_factor(0.125F); }
+};
 
 /// Fills a column of names, giving each distinct name a code.
 class CategoryBuilder {
