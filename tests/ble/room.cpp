@@ -46,7 +46,9 @@ std::string ask_adapter(int adapter, const std::string& method) {
 
 void Room::SetUp() {
     ASSERT_NE(std::getenv("FEDLING_VM"), nullptr) << "run this with ctest -L ble";
-    std::filesystem::remove_all("/var/lib/bluetooth");
+    for (const auto& adapter : std::filesystem::directory_iterator("/var/lib/bluetooth")) {
+        std::filesystem::remove_all(adapter);
+    }
 }
 
 void Room::TearDown() {

@@ -209,8 +209,9 @@ TEST(CVersion1, StorageStillOpensAndANewerOneIsRefused) {
 
     flash.bytes[4] = 2;
     EXPECT_EQ(fedling_stored_model(&flash.storage, &model, &round), FEDLING_NO_MODEL);
+    const auto body_bytes = ByteReader(bytes_of(slot).subspan(12)).read<std::uint32_t>();
     const std::uint64_t sealed =
-        digest(bytes_of(slot).subspan(32), std::uint64_t{2} << 32 | flash.bytes[8]);
+        digest(bytes_of(slot).subspan(32, body_bytes), std::uint64_t{2} << 32 | flash.bytes[8]);
     std::memcpy(&flash.bytes[16], &sealed, sizeof sealed);
     EXPECT_EQ(fedling_stored_model(&flash.storage, &model, &round), FEDLING_NEWER_FORMAT);
 }

@@ -20,6 +20,9 @@ mount -t overlay -o lowerdir=/host,upperdir=/scratch/upper,workdir=/scratch/work
 for folder in proc sys dev; do mount --bind "/$folder" "/root/$folder"; done
 mount -t tmpfs tmpfs /root/run
 mkdir /root/run/dbus /root/run/tmp
+# The host's own pairings are closed to a QEMU that is not root's.
+mkdir -p /root/var/lib/bluetooth
+mount -t tmpfs tmpfs /root/var/lib/bluetooth
 
 # The tests disturb Bluetooth and D-Bus, so they run only where FEDLING_VM is set.
 inside() {
