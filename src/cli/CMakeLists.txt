@@ -1,7 +1,7 @@
 fedling_add_executable(fedling_program
   arguments.cpp capture.cpp compare.cpp console.cpp evaluate.cpp export.cpp export_fixed.cpp
   features.cpp federation.cpp import.cpp inspect.cpp keygen.cpp main.cpp predict.cpp
-  report.cpp scan.cpp swarm.cpp train.cpp tuning.cpp)
+  report.cpp retraining.cpp scan.cpp swarm.cpp train.cpp tuning.cpp)
 set_target_properties(fedling_program PROPERTIES OUTPUT_NAME fedling)
 target_link_libraries(fedling_program
   PRIVATE fedling::fedling fedling::tcp fedling::serial fedling::ble CLI11::CLI11 fmt::fmt)

@@ -66,6 +66,13 @@ std::string describe(const HeldOutScores& scores) {
     return fmt::format("{} (worst {:.4f}, at {})", text, worst.score.loss, in_quotes(worst.worker));
 }
 
+std::string describe_trained(const Model& model) {
+    const ModelSizes sizes = *measure(model.contents().model.architecture());
+    const std::string all = counted(sizes.parameters, "parameter");
+    if (sizes.frozen_parameters == 0) return all;
+    return fmt::format("{} of {}", sizes.parameters - sizes.frozen_parameters, all);
+}
+
 void print_outcome(const TrainResult& result, const std::filesystem::path& directory) {
     const auto print_score = [](const std::optional<Evaluation>& score, std::string_view rows) {
         if (score) print_result(describe(*score, rows) + " on " + counted(score->examples, "row"));

@@ -22,6 +22,9 @@ void print_json(const Record& record);
 /// The score over all the workers, and the worker on whose rows the model does worst.
 [[nodiscard]] std::string describe(const HeldOutScores& scores);
 
+/// Such as "8714 parameters" or, with frozen layers, "99 of 8483 parameters".
+[[nodiscard]] std::string describe_trained(const Model& model);
+
 /// The last lines of a run: its scores, if it has any, and where its model and its report are.
 void print_outcome(const TrainResult& result, const std::filesystem::path& directory);
 

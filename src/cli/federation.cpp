@@ -87,8 +87,7 @@ public:
     }
 
     void finish(const TrainResult& result, const std::string& out) {
-        finish(fmt::format("trained {} in {}",
-                           counted(result.model.parameters().size(), "parameter"),
+        finish(fmt::format("trained {} in {}", describe_trained(result.model),
                            counted(result.steps, "round")));
         if (result.best_epoch) {
             print_result(fmt::format("kept the model of round {}", *result.best_epoch));

@@ -16,10 +16,7 @@ void check_destination(const PredictCommand& command) {
     const std::filesystem::path out = command.out;
     std::error_code ignored;
     if (out == "/dev/stdout" || std::filesystem::is_other(out, ignored)) return;  // These take CSV.
-    const std::string extension = lower_case(out.extension().string());
-    if (extension != ".csv" && extension != ".npy") {
-        throw InputError({command.out, "", "has no known format", "end its name in .csv or .npy"});
-    }
+    check_extension(out, {".csv", ".npy"});
     check_output_file(out, command.overwrite, {command.data});
 }
 

@@ -34,8 +34,7 @@ void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& r
                            .on_epoch = on_epoch,
                            .on_progress = [&progress](double share) { progress->advance(share); }});
     progress.reset();
-    print_result(fmt::format("trained {} on {}",
-                             counted(result.model.parameters().size(), "parameter"),
+    print_result(fmt::format("trained {} on {}", describe_trained(result.model),
                              counted(data.train.size(), "row")));
     if (result.best_epoch) {
         print_result(fmt::format("kept epoch {} of {}, which had the best validation loss",
@@ -45,25 +44,6 @@ void run_and_show(std::uint32_t epochs, const Split& data, const RunArguments& r
 }
 
 }  // namespace
-
-Retraining retraining_of(const Model& model, const std::string& file, JobTraining usual,
-                         const std::vector<std::string>& overrides) {
-    std::vector<std::string> of_training;
-    std::vector<std::string> of_reading;
-    for (const std::string& setting : overrides) {
-        const bool trains =
-            setting.starts_with("training.") && !setting.starts_with("training.loss=");
-        if (!trains && !setting.starts_with("data.")) {
-            throw InputError({.place = "--set " + setting,
-                              .cause = "cannot be changed in a trained model",
-                              .fix = "set a key of training, other than its loss, or one of data"});
-        }
-        (trains ? of_training : of_reading).push_back(setting);
-    }
-    usual.loss = model.contents().loss;
-    const Job plain{.model = model.contents().model, .training = usual};
-    return {parse_job(to_json(plain), file, of_training).training, of_reading};
-}
 
 void run(const TrainCommand& command) {
     const Job job = load_job(command.job.file, command.job.overrides);

@@ -163,6 +163,16 @@ TEST_F(Transfer, TheHeadAloneGivesTheModelsOutputsFromSavedFeatures) {
     EXPECT_EQ(extract_features(base_, rows, 2).feature_count(), 200);
 }
 
+TEST_F(Transfer, TheProgramCountsOnlyTheParametersThatItTrains) {
+    folder_.write("rows.csv", "a,b,side\n101,0.2,near\n123,0.3,far\n");
+    const std::string job = folder_.write("head.json", R"({
+        "base": {"file": "model.safetensors", "drop": 1},
+        "model": {"layers": [{"type": "dense", "units": 2, "activation": "softmax"}]},
+        "data": {"train": "rows.csv"}})");
+    EXPECT_THAT(run_program({"train", job, "--out", folder_ / "run"}).output,
+                HasSubstr("trained 18 of " + std::to_string(frozen_count + 18) + " parameters"));
+}
+
 TEST(Features, OfABackboneWithNoHeadKeepTheRowsLabelsOrTargets) {
     const TempDir folder;
     Model({.model = {{2}, {dense(2), dense(2, Activation::relu)}},

@@ -63,7 +63,6 @@ struct Port {
 struct Graph {
     std::string producer;
     std::int64_t opset = 0;
-    std::map<std::string, std::string> metadata;
     std::vector<Node> nodes;
     std::map<std::string, Tensor> initializers;
     std::vector<Port> inputs;
