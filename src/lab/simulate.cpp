@@ -4,6 +4,7 @@
 #include <chrono>
 #include <deque>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -18,6 +19,7 @@
 #include <fedling/support/thread_pool.hpp>
 
 #include "lab/simulation.hpp"
+#include "lab/time_sharing.hpp"
 #include "runtime/exchange.hpp"
 #include "runtime/feature_store.hpp"
 #include "runtime/held_out.hpp"
@@ -30,10 +32,25 @@ namespace {
 
 using Party = ComputationMeter::Party;
 
-/// What a worker needs only while it has a task. There is one for each thread, not for each worker.
+/// What a worker needs only while it has a task. There are one or two for each thread.
 struct Bench {
     Buffer parameters;
     Arena arena;
+};
+
+/// A worker's task, which may pause and go on with another thread.
+struct Errand {
+    struct Progress {
+        Bench bench;
+        std::optional<DatasetSource> samples;
+        std::optional<LocalTraining> training;
+        message::Score held_out;
+        std::chrono::duration<double> took{};
+    };
+
+    ConnectionId worker;
+    std::uint64_t work_left;             // Samples to train on.
+    std::unique_ptr<Progress> progress;  // Once it has begun.
 };
 
 /// The memory of all the workers. They are sent the same documents, so they share one copy.
@@ -211,70 +228,91 @@ private:
 
     /// Serves the workers that the leader has something for. Returns false if there are none.
     bool serve_all(std::unique_lock<std::mutex>& lock) {
-        std::vector<ConnectionId> due;
-        while (const auto connection = leader().next_to_serve()) due.push_back(*connection);
+        std::deque<Errand> due;
+        while (const auto index = leader().next_to_serve()) {
+            due.push_back({*index, samples_in_round(*index)});
+        }
+        if (due.empty()) return false;
         lock.unlock();
-        if (due.size() == 1 || split_plan_) {
-            for (const ConnectionId index : due) serve(index);  // The threads are free to train.
+        if (split_plan_) {
+            for (Errand& errand : due) serve(errand);  // The threads are free to train.
         } else {
-            put_longest_first(due);
-            pool_.for_each(due.size(), [&](std::size_t index) { serve(due[index]); });
+            share_time(pool_, std::move(due), [this](Errand& errand) { return serve(errand); });
         }
         lock.lock();
         if (error_) std::rethrow_exception(error_);
-        return !due.empty();
+        return true;
     }
 
-    /// Then no thread is left alone with a long task at the end. Among many tasks that gains
-    /// little, and a strategy that takes updates in name order would have to keep them all.
-    void put_longest_first(std::vector<ConnectionId>& due) const {
-        if (pool_.threads() == 1 || due.size() > 16 * pool_.threads()) return;
-        std::ranges::sort(due, std::greater(),
-                          [this](ConnectionId index) { return shards_[index].train.size(); });
+    [[nodiscard]] std::uint64_t samples_in_round(ConnectionId index) const {
+        return std::uint64_t{shards_[index].train.size()} * job_.federation.local_epochs;
     }
 
-    /// Takes a worker through its task, if it has one. Its own work runs beside others'.
-    void serve(ConnectionId index) noexcept {
+    /// Takes a worker some way through its task, if it has one. Returns whether that has ended.
+    bool serve(Errand& errand) noexcept {
         try {
-            std::unique_lock lock(mutex_);
-            Bench bench = take_bench();
-            seats_[index].bench = &bench;
-            send_weights(index, lock);
-            WorkerProtocol& worker = workers_[index];
-            while (split_plan_ && worker.state() == WorkerProtocol::State::training) {
-                take_turn(index, bench, lock);
-            }
-            while (worker.state() == WorkerProtocol::State::training) {
-                lock.unlock();
-                const auto start = std::chrono::steady_clock::now();
-                const message::Score held_out = score(index, bench);
-                const DatasetSource samples = samples_of(shards_[index].train);
-                const Lesson lesson = features_[index].shorten(
-                    {plan_, worker.parameters(), samples}, bench.arena.bytes(), &pool_);
-                LocalTraining training(worker.assignment(), lesson.plan, lesson.parameters,
-                                       bench.arena.bytes(), lesson.samples, &pool_);
-                Trainer::State state = Trainer::State::running;
-                while (state == Trainer::State::running) state = training.advance(UINT32_MAX);
-                const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-                worker.report_score(held_out);
-                worker.finish_training(state, training.score());
-                lock.lock();
-                run_.ledger().add_seconds(worker.name(), took.count());
-                send_weights(index, lock);
-            }
-            if (worker.state() == WorkerProtocol::State::scoring) {
-                lock.unlock();
-                const message::Score held_out = score(index, bench);
-                lock.lock();
-                worker.report_score(held_out);
-                worker.finish();
-                talk(index);
-            }
-            benches_.push_back(std::move(bench));
+            const WorkerProtocol& worker = workers_[errand.worker];
+            if (!errand.progress) begin(errand);
+            if (worker.state() == WorkerProtocol::State::training) train_slice(errand);
+            if (worker.state() == WorkerProtocol::State::training) return false;
+            end(errand);
         } catch (...) {
             const std::scoped_lock lock(mutex_);
             error_ = std::current_exception();
         }
+        return true;
+    }
+
+    void begin(Errand& errand) {
+        errand.progress = std::make_unique<Errand::Progress>();
+        Bench& bench = errand.progress->bench;
+        std::unique_lock lock(mutex_);
+        bench = take_bench();
+        seats_[errand.worker].bench = &bench;
+        send_weights(errand.worker, lock);
+        while (split_plan_ && workers_[errand.worker].state() == WorkerProtocol::State::training) {
+            take_turn(errand.worker, bench, lock);
+        }
+    }
+
+    /// After the last slice, it sends the update.
+    void train_slice(Errand& errand) {
+        const ConnectionId index = errand.worker;
+        WorkerProtocol& worker = workers_[index];
+        auto& [bench, samples, training, held_out, took] = *errand.progress;
+        const auto start = std::chrono::steady_clock::now();
+        if (!training) {
+            held_out = score(index, bench);
+            const Lesson lesson = features_[index].shorten(
+                {plan_, worker.parameters(), samples.emplace(samples_of(shards_[index].train))},
+                bench.arena.bytes(), &pool_);
+            training.emplace(worker.assignment(), lesson.plan, lesson.parameters,
+                             bench.arena.bytes(), lesson.samples, &pool_);
+        }
+        // The threads end within a slice of each other.
+        const Trainer::State state = training->advance(static_cast<std::uint32_t>(
+            std::clamp<std::uint64_t>(samples_in_round(index) / 32, 64, UINT32_MAX)));
+        errand.work_left = samples_in_round(index) - training->samples_done();
+        took += std::chrono::steady_clock::now() - start;
+        if (state == Trainer::State::running) return;
+        worker.report_score(held_out);
+        worker.finish_training(state, training->score());
+        training.reset();
+        std::unique_lock lock(mutex_);
+        run_.ledger().add_seconds(worker.name(), std::exchange(took, {}).count());
+        send_weights(index, lock);
+    }
+
+    void end(Errand& errand) {
+        WorkerProtocol& worker = workers_[errand.worker];
+        const bool scores = worker.state() == WorkerProtocol::State::scoring;
+        if (scores) {
+            worker.report_score(score(errand.worker, errand.progress->bench));
+            worker.finish();
+        }
+        const std::scoped_lock lock(mutex_);
+        if (scores) talk(errand.worker);
+        benches_.push_back(std::move(errand.progress->bench));
     }
 
     /// Split learning, in which no other worker has anything to do meanwhile.

@@ -41,6 +41,15 @@ TEST(Simulate, LearnsTheClassThatEachWorkerLacksWithAnyNumberOfThreads) {
               one.model.contents());
 }
 
+TEST(Simulate, WorkersThatTakeTurnsOnThreadsGiveTheSameModel) {
+    Job job = small_job(3, 3);
+    job.federation.local_epochs = 40;
+    job.training.optimizer = Optimizer::adam;
+    const std::vector<Dataset> shards{blobs(1), blobs(2), blobs(3)};
+    EXPECT_EQ(simulate(job, shards, {}, {.threads = 2}).model.contents(),
+              simulate(job, shards, {}, {.threads = 1}).model.contents());
+}
+
 TEST(Simulate, WorkersThatEncodeSideBySideGiveTheSameModel) {
     const std::vector<Dataset> shards{blobs(1, {0, 1}), blobs(2), blobs(3, {2}), blobs(4)};
     for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
