@@ -68,7 +68,7 @@ std::string describe(const HeldOutScores& scores) {
 
 std::string describe_trained(const Model& model) {
     const ModelSizes sizes = *measure(model.contents().model.architecture());
-    const std::string all = counted(sizes.parameters, "parameter");
+    std::string all = counted(sizes.parameters, "parameter");
     if (sizes.frozen_parameters == 0) return all;
     return fmt::format("{} of {}", sizes.parameters - sizes.frozen_parameters, all);
 }
