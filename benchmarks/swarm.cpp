@@ -24,7 +24,8 @@ void measure(float loss, std::size_t seeds) {
     std::vector<double> examples;
     std::vector<double> seconds;
     std::vector<double> packets_a_second;
-    for (std::uint16_t seed = first_seed; seed < first_seed + seeds; ++seed) {
+    for (std::size_t index = 0; index < seeds; ++index) {
+        const auto seed = static_cast<std::uint16_t>(first_seed + index);
         Classroom room({.loss = loss}, seed);
         SimulatedDevice& z = *room.add_group(0, 3, seed)[index_of(Role::z)];
         const Report& report = z.node().report();

@@ -64,6 +64,8 @@ def trainer(workload: Workload, inputs: Array, labels: Array, variant: str) -> T
             xs = xs.clone(memory_format=torch.contiguous_format)
         else:
             model = model.to(memory_format=torch.channels_last)
+    elif len(workload.input_shape) == 2:
+        xs = xs.transpose(2, 3).contiguous()
     batches = list(zip(xs, ys if workload.binary else ys.long(), strict=True))
     criterion = nn.BCEWithLogitsLoss() if workload.binary else nn.CrossEntropyLoss()
 
