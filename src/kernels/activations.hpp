@@ -59,6 +59,18 @@ inline Vector max_over_sample(const Batch& batch, const float* group) {
     return batch.layout == Layout::across_samples ? most : max_lanes(most);
 }
 
+[[gnu::flatten]] inline void find_largest(const float* group, std::size_t count,
+                                          std::uint32_t* indices) noexcept {
+    Vector most = load(group);
+    Vector best = from_bits(splat_bits(0));
+    for (std::uint32_t index = 1; index < count; ++index) {
+        const Vector value = load(group + index * lanes);
+        best = select(value > most, from_bits(splat_bits(index)), best);
+        most = max(value, most);
+    }
+    std::memcpy(indices, &best, sizeof best);
+}
+
 [[gnu::flatten]] inline void softmax(const Batch& batch, const float* in, float* out) noexcept {
     const std::size_t size = batch.group_floats();
     for (std::size_t group = 0; group < batch.groups; ++group, in += size, out += size) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -11,6 +13,8 @@
 /// What the engine asks of an instruction set. Sizes were checked when the model was planned, and
 /// offsets count floats.
 namespace fedling {
+
+inline constexpr std::size_t most_lanes = 16;
 
 /// What the lanes of a vector hold.
 enum class Layout : std::uint8_t {
@@ -59,6 +63,7 @@ struct Product {
     float* out;
     Grid places;                  ///< The same rows and columns as `items`.
     bool accumulate;              ///< Adds to `out`, whose places may then overlap.
+    bool padded = false;          ///< Each place has room for whole vectors.
     const float* bias = nullptr;  ///< One more term for each j.
 };
 
@@ -74,8 +79,19 @@ struct Term {
     float value;
 };
 
+/// Returns the new end. A zero is written too, but not counted: a branch on it would often be
+/// mispredicted.
+inline std::uint32_t append(Term* terms, std::uint32_t end, Term term) noexcept {
+    const auto bits = std::bit_cast<std::uint32_t>(term.value);
+    static_assert(std::endian::native == std::endian::little);
+    const std::uint64_t both = std::uint64_t{bits} << 32 | term.offset;  // For a single store.
+    std::memcpy(terms + end, &both, sizeof both);
+    return end + (bits << 1 == 0 ? 0 : 1);
+}
+
 struct TermList {
     std::uint32_t place;
+    std::uint32_t first;
     std::uint32_t count;
 };
 
@@ -83,16 +99,26 @@ struct TermList {
 struct SparseProduct {
     std::span<const TermList> lists;
     const Term* terms;
-    std::size_t capacity;  ///< From one list's terms to the next's.
     const float* right;
     std::size_t width;
     float* out;
+};
+
+struct Range {
+    std::size_t first;
+    std::size_t count;
 };
 
 /// One thread's part of a product. Parts write different outputs, and sum in the same order.
 struct Share {
     std::size_t index = 0;
     std::size_t count = 1;
+
+    [[nodiscard]] Range of(std::size_t length) const noexcept {
+        if (count == 1) return {0, length};  // A Cortex-M0 cannot divide.
+        const std::size_t first = length * index / count;
+        return {first, length * (index + 1) / count - first};
+    }
 };
 
 /// A pooling of one image. In either layout a pixel is `depth` consecutive floats.
@@ -174,7 +200,10 @@ struct Kernels {
 
     void (*multiply)(Layout, const Product&, Share) noexcept;
     void (*multiply_lanes)(const LaneProduct&, Share) noexcept;
-    void (*multiply_sparse)(const SparseProduct&) noexcept;
+    /// Skips the zeros of `left`. It accumulates, across outputs, with one row of items and of
+    /// depth.
+    void (*multiply_sparse)(const Product&, Share) noexcept;
+    void (*multiply_lists)(const SparseProduct&) noexcept;
     /// `out[column][row] = in[row][column]`, with the given distances between rows.
     void (*transpose)(const float* in, std::size_t in_step, float* out, std::size_t out_step,
                       std::size_t rows, std::size_t columns) noexcept;
@@ -193,6 +222,8 @@ struct Kernels {
     void (*softmax)(const Batch&, const float* in, float* out) noexcept;
     void (*softmax_backward)(const Batch&, const float* out, float* gradient) noexcept;
     void (*dropout)(const Batch&, const Dropout&, const float* in, float* out) noexcept;
+    /// For one group across samples: in each lane, which of `count` values is the first largest.
+    void (*find_largest)(const float* group, std::size_t count, std::uint32_t* indices) noexcept;
 
     /// Adds to `sums` each column's gradients, and to `products` those times the centred values.
     /// Without gradients, the centred values stand for them.

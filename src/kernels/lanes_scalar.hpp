@@ -17,6 +17,7 @@ using Vector = float;
 using Bits = std::uint32_t;
 
 inline constexpr std::size_t lanes = 1;
+inline constexpr bool masks_are_free = true;
 #if defined(__arm__) && !defined(__ARM_FP)
 /// Without a floating-point unit each product is a library call, and large tiles only cost flash.
 inline constexpr std::size_t tile_broadcasts = 2;
@@ -87,6 +88,10 @@ template <typename Float, typename Body, std::size_t... Four>
 }
 #endif
 
+inline Vector in_register(Vector value) {
+    return value;
+}
+
 inline Vector mul_add(Vector left, Vector right, Vector term) {
 #ifdef __FP_FAST_FMAF
     return __builtin_fmaf(left, right, term);
@@ -119,8 +124,10 @@ inline Vector max_lanes(Vector value) {
 inline float first_lane(Vector value) {
     return value;
 }
-inline void sum_lanes_of_four(const Vector* values, float* sums) {
-    for (std::size_t index = 0; index < 4; ++index) sums[index] = values[index];
+template <std::size_t Count>
+void add_lane_sums(const Vector (&values)[Count], float* to) {
+    _Pragma("GCC unroll 4") for (std::size_t index = 0; index < Count; ++index) to[index] +=
+        values[index];
 }
 
 inline Bits splat_bits(std::uint32_t bits) {

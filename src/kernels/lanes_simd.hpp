@@ -4,6 +4,7 @@
 // names in HWY_BASELINE_TARGETS. Only code between the two macros below is compiled for that
 // target, so no shared inline function can end up with instructions that another CPU lacks.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -36,6 +37,8 @@ inline constexpr std::size_t lanes = hn::MaxLanes(floats);
 /// A tile's sums and its operands must all fit in the 32 or 16 vector registers.
 inline constexpr std::size_t tile_broadcasts = 6;
 inline constexpr std::size_t tile_vectors = (HWY_ARCH_X86 && lanes < 16) ? 2 : 4;
+/// Before AVX-512 a masked load takes a multiplier's turn, and a masked store a dozen cycles.
+inline constexpr bool masks_are_free = lanes == 16;
 
 /// The first few lanes of a vector, for the end of a row.
 struct Prefix {
@@ -70,18 +73,36 @@ HWY_INLINE Vector load(const float* from, const Prefix& prefix) {
     }
 }
 
-HWY_INLINE void store(Vector value, float* to, const Prefix& prefix) {
-    if (lanes < 16 && prefix.count == lanes) {
-        store(value, to);  // Masked stores are slow before AVX-512.
-    } else if constexpr (lanes > 4) {
-        hn::BlendedStore(value, prefix.mask, floats, to);
-    } else {
-        float values[lanes];
-        store(value, values);
-        for (std::size_t lane = 0; lane < 3; ++lane) {
-            if (lane < prefix.count) to[lane] = values[lane];
-        }
+/// Stores `count` lanes, which are fewer than all, as a half, a quarter and so on.
+template <typename Tag>
+HWY_INLINE void store_by_halves(Tag /*tag*/, hn::Vec<Tag> value, float* to, std::size_t count) {
+    constexpr hn::Half<Tag> half;
+    constexpr std::size_t half_lanes = hn::MaxLanes(half);
+    auto rest = hn::LowerHalf(half, value);
+    if ((count & half_lanes) != 0) {
+        hn::StoreU(rest, half, to);
+        rest = hn::UpperHalf(half, value);
+        to += half_lanes;
     }
+    if constexpr (half_lanes > 1) store_by_halves(half, rest, to, count);
+}
+
+HWY_INLINE void store(Vector value, float* to, const Prefix& prefix) {
+    if constexpr (masks_are_free) {
+        hn::BlendedStore(value, prefix.mask, floats, to);
+    } else if (prefix.count == lanes) {
+        store(value, to);
+    } else {
+        store_by_halves(floats, value, to, prefix.count);
+    }
+}
+
+/// Stops the compiler from loading the value afresh for each use.
+HWY_INLINE Vector in_register(Vector value) {
+#if HWY_ARCH_X86
+    asm("" : "+v"(value.raw));
+#endif
+    return value;
 }
 
 HWY_INLINE Vector mul_add(Vector left, Vector right, Vector term) {
@@ -127,15 +148,22 @@ HWY_INLINE Four sum_blocks(Tag tag, hn::Vec<Tag> value) {
     }
 }
 
-/// Four sums for less than the price of two, by sharing the shuffles.
-HWY_INLINE void sum_lanes_of_four(const Vector* values, float* sums) {
-    const Vector even = hn::InterleaveLower(floats, values[0], values[2]) +
-                        hn::InterleaveUpper(floats, values[0], values[2]);
-    const Vector odd = hn::InterleaveLower(floats, values[1], values[3]) +
-                       hn::InterleaveUpper(floats, values[1], values[3]);
-    const Vector all =
-        hn::InterleaveLower(floats, even, odd) + hn::InterleaveUpper(floats, even, odd);
-    hn::StoreU(sum_blocks(floats, all), four_floats, sums);
+/// Adds to each of up to four floats the sum of a vector's lanes. They share the shuffles.
+template <std::size_t Count>
+HWY_INLINE void add_lane_sums(const Vector (&values)[Count], float* to) {
+    const auto fold = [](Vector left, Vector right) HWY_ATTR {
+        return hn::InterleaveLower(floats, left, right) + hn::InterleaveUpper(floats, left, right);
+    };
+    const auto value = [&](std::size_t index)
+                           HWY_ATTR { return values[std::min(index, Count - 1)]; };
+    const Four sums = sum_blocks(floats, fold(fold(value(0), value(2)), fold(value(1), value(3))));
+    if constexpr (Count == 4) {
+        hn::StoreU(hn::LoadU(four_floats, to) + sums, four_floats, to);
+    } else {
+        float totals[4];
+        hn::StoreU(sums, four_floats, totals);
+        for (std::size_t index = 0; index < Count; ++index) to[index] += totals[index];
+    }
 }
 
 HWY_INLINE Bits splat_bits(std::uint32_t bits) {

@@ -11,8 +11,9 @@
 FEDLING_KERNELS_BEGIN
 
 /// A run of `Columns` vectors of a row, the last of which may be partial.
-template <std::size_t Columns>
+template <std::size_t Columns, typename Last = Prefix>
 struct Run {
+    Run() = default;
     Run(std::size_t width, std::size_t first)
         : last(std::min(lanes, width - first - (Columns - 1) * lanes)) {}
 
@@ -35,7 +36,7 @@ struct Run {
         visit_one(Columns - 1, last);
     }
 
-    Prefix last;
+    Last last;
 };
 
 /// One item, at a depth of one row, written over the output.
@@ -69,7 +70,8 @@ struct RowKernel {
                 tile.sums[0][column] = tile.sums[0][column] + bias;
             });
         }
-        run.visit(product.out + first, [&](std::size_t column, Vector& out) {
+        const Run<Columns> place = product.padded ? Run<Columns>(Columns * lanes, 0) : run;
+        place.visit(product.out + first, [&](std::size_t column, Vector& out) {
             Vector sum = tile.sums[0][column];
             FEDLING_UNROLL
             for (std::size_t set = 1; set < sets; ++set) sum = sum + tile.sums[set][column];
@@ -86,13 +88,14 @@ struct OuterKernel {
         Vector right[Columns];
         run.visit(product.right + first,
                   [&](std::size_t column, Vector value) { right[column] = value; });
+        const Run<Columns> places = product.padded ? Run<Columns>(Columns * lanes, 0) : run;
         const float* left = product.left;
         float* out = product.out + first;
         const std::size_t left_step = product.items.column_step;
         const std::size_t out_step = product.places.column_step;
         for (std::size_t rest = product.items.columns; rest != 0; --rest) {
             const Vector factor = splat(*left);
-            run.visit(out, [&](std::size_t column, Vector& sum) {
+            places.visit(out, [&](std::size_t column, Vector& sum) {
                 sum = mul_add(factor, right[column], sum);
             });
             left += left_step;

@@ -44,7 +44,8 @@ struct Tile {
         }
         FEDLING_UNROLL
         for (std::size_t other = 0; other < Items * Columns / held_count; ++other) {
-            const Vector passing = hold_items ? right(other) : left(other);
+            Vector passing = hold_items ? right(other) : left(other);
+            if constexpr (held_count > 1) passing = in_register(passing);
             FEDLING_UNROLL
             for (std::size_t index = 0; index < held_count; ++index) {
                 Vector& sum = hold_items ? sums[index][other] : sums[other][index];
@@ -54,39 +55,54 @@ struct Tile {
     }
 };
 
-/// Where the items of one tile are read and written.
+/// Where some items are read and written. A microcontroller's stack has room for one tile's.
 struct TileItems {
-    const float* left[tile_broadcasts];
-    float* out[tile_broadcasts];
+    static constexpr std::size_t most = lanes == 1 ? tile_broadcasts : 96;
+
+    const float* left[most];
+    float* out[most];
 };
 
-/// Hands out a product's items in order, without a division for each.
-class ItemCursor {
-public:
-    ItemCursor(const Product& product, std::size_t first) : product_(product) {
-        if (first == 0) return;
-        row_ = first / product.items.columns;
-        column_ = first % product.items.columns;
-    }
-
-    [[gnu::always_inline]] void take(std::size_t count, TileItems& taken) {
-        const Grid& items = product_.items;
-        const Grid& places = product_.places;
+/// Calls `body(items, count)` with at most `most` of a range of a product's items at a time.
+[[gnu::always_inline]] inline void for_each_chunk(const Product& product, Range range,
+                                                  std::size_t most, const auto& body) {
+    const Grid& grid = product.items;
+    const Grid& places = product.places;
+    std::size_t row = range.first == 0 ? 0 : range.first / grid.columns;
+    std::size_t column = range.first - row * grid.columns;
+    TileItems items;
+    for (std::size_t rest = range.count; rest != 0;) {
+        // The last two share what is left, so that neither is very small.
+        const std::size_t count = rest < 2 * most && rest > most ? rest / 2 : std::min(rest, most);
         for (std::size_t index = 0; index < count; ++index) {
-            taken.left[index] = product_.left + row_ * items.row_step + column_ * items.column_step;
-            taken.out[index] = product_.out + row_ * places.row_step + column_ * places.column_step;
-            if (++column_ == items.columns) {
-                column_ = 0;
-                ++row_;
+            items.left[index] = product.left + row * grid.row_step + column * grid.column_step;
+            items.out[index] = product.out + row * places.row_step + column * places.column_step;
+            if (++column == grid.columns) {
+                column = 0;
+                ++row;
             }
         }
+        body(items, count);
+        rest -= count;
     }
+}
 
-private:
-    const Product& product_;
-    std::size_t row_ = 0;
-    std::size_t column_ = 0;
+struct Strip {
+    const float* first;
+    std::size_t row_step;
+    std::size_t rows;
+    std::size_t width;
 };
+
+/// Copies a strip whose rows are far apart, and might evict each other from the cache.
+inline void pack(Strip strip, float* to, std::size_t to_step) {
+    for (const float* from = strip.first; strip.rows-- != 0;
+         from += strip.row_step, to += to_step) {
+        for_each_vector(strip.width, [&](std::size_t at, const auto& part) {
+            store(load(from + at, part), to + at);
+        });
+    }
+}
 
 /// Cuts a length into the fewest pieces of at most `Most`, and evenly, because a very small tile
 /// leaves the multipliers idle. A share is a run of whole pieces.
@@ -108,8 +124,6 @@ public:
         end_ = start_of(share.index + 1);
     }
 
-    [[nodiscard]] std::size_t begin() const { return begin_; }
-
     /// Calls `body(first, size)` for each piece.
     template <typename Body>
     [[gnu::always_inline]] void for_each(const Body& body) const {
@@ -117,6 +131,17 @@ public:
             const std::size_t size = first < longer_end_ ? size_ + 1 : size_;
             body(first, size);
             first += size;
+        }
+    }
+
+    /// Calls `body(first, end, size)` for each run of pieces of one size.
+    template <typename Body>
+    [[gnu::always_inline]] void for_each_run(const Body& body) const {
+        for (std::size_t first = begin_; first < end_;) {
+            const bool is_longer = first < longer_end_;
+            const std::size_t end = is_longer ? std::min(longer_end_, end_) : end_;
+            body(first, end, size_ + (is_longer ? 1 : 0));
+            first = end;
         }
     }
 

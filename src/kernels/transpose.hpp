@@ -17,9 +17,13 @@ inline void transpose(const float* in, std::size_t in_step, float* out, std::siz
             }
         }
     }
-    for (std::size_t row = 0; row < rows; ++row) {
-        for (std::size_t column = row < block_rows ? block_columns : 0; column < columns;
-             ++column) {
+    for (std::size_t column = block_columns; column < columns; ++column) {
+        for (std::size_t row = 0; row < block_rows; ++row) {
+            out[column * out_step + row] = in[row * in_step + column];
+        }
+    }
+    for (std::size_t row = block_rows; row < rows; ++row) {
+        for (std::size_t column = 0; column < columns; ++column) {
             out[column * out_step + row] = in[row * in_step + column];
         }
     }

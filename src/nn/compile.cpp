@@ -4,7 +4,6 @@
 
 #include "nn/pass.hpp"
 #include "nn/tuning.hpp"
-#include "nn/winners.hpp"
 
 namespace fedling::engine {
 namespace {
@@ -136,6 +135,7 @@ private:
         }
 
         step.propagates = propagates_;
+        if (activation == Activation::relu) step.activation = activation;  // Its zeros count.
         step.layout = faster_layout(plan_, step, layout_, is_last);
         change_layout(step.layout, step.input);
         if (whole_input.values() != step.input.values()) {
@@ -175,15 +175,20 @@ private:
                           step.kind <= Kind::lstm &&
                           whole_vectors(columns) <= std::max<std::size_t>(2 * columns, 4096 / rows);
         step.weight_step = pads ? static_cast<std::uint32_t>(whole_vectors(columns)) : columns;
-        const std::size_t floats = rows * step.weight_step;
+        step.skips_zeros = worth_skipping_zeros(plan_, step);
+        if (step.is_flipped()) {
+            step.weight_step = static_cast<std::uint32_t>(whole_vectors(step.taps()));
+        }
+        const std::size_t floats =
+            step.is_flipped() ? step.learnt_floats() : rows * step.weight_step;
         step.parameters = parameters_;
         parameters_ +=
             static_cast<std::uint32_t>(has_working_copy(plan_) ? whole_vectors(floats) : floats);
         if (!step.learns) return;
 
-        step.skips_zeros = worth_skipping_zeros(plan_, step);
-        step.transposes = step.skips_zeros ? step.propagates : worth_transposing(plan_, step);
-        const std::uint64_t copies = step.skips_zeros ? 2 : step.transposes ? 1 : 0;
+        const bool has_winners = step.skips_zeros && step.pools();
+        step.transposes = has_winners ? step.propagates : worth_transposing(plan_, step);
+        const std::uint64_t copies = has_winners ? 2 : step.transposes ? 1 : 0;
         transposed_floats_ =
             std::max(transposed_floats_, copies * whole_vectors(step.weight_count()));
         // A convolution or an LSTM still needs its old weights after the first band.
@@ -206,12 +211,7 @@ private:
             band_floats_ = std::max(band_floats_, band * lstm_scratch_floats(step));
             return floats_of(layout_, lstm_memo_floats(step));
         }
-        if (step.pools()) {
-            const Image row{step.pool.height, step.output.columns * step.pool.width,
-                            step.output.channels};
-            band_floats_ = std::max(band_floats_, band * row.values());
-        }
-        if (step.skips_zeros) band_floats_ = std::max(band_floats_, winners_scratch_floats(step));
+        band_floats_ = std::max(band_floats_, band_floats(step, unit));
         const bool has_winners = step.kind == Kind::max_pool || step.pools();
         return has_winners && propagates_ ? floats_of(layout_, step.output.values()) : 0;
     }

@@ -4,10 +4,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 // The C library's log differs between platforms, and would cost firmware the RAM of errno.
 #include "kernels/lanes_scalar.hpp"
 #include "kernels/vectors.hpp"
+#include "nn/shared_groups.hpp"
 
 namespace fedling::engine {
 namespace {
@@ -27,16 +29,20 @@ float* floats_in(MutableBytes arena, const Kernels& kernels) noexcept {
     return reinterpret_cast<float*>(end + gap);
 }
 
-struct Passes {
-    void (*forward)(const Pass&, const Step&, const Forward&) noexcept;
-    void (*backward)(const Pass&, const Step&, const Backward&) noexcept;
+/// Rows of parameters as a model file has them, and how the working copy holds them.
+struct ParameterBlock {
+    std::size_t rows;
+    std::size_t columns;
+    std::size_t step;
+    bool is_flipped;
 };
 
-Passes passes_of(const Step& step) noexcept {
-    if (step.kind <= Step::Kind::convolution) return {forward_weighted, backward_weighted};
-    if (step.kind == Step::Kind::lstm) return {forward_lstm, backward_lstm};
-    if (step.kind == Step::Kind::batch_norm) return {forward_batch_norm, backward_batch_norm};
-    return {forward_simple, backward_simple};
+void copy_rows(const float* in, std::size_t in_step, float* out, std::size_t out_step,
+               std::size_t rows, std::size_t columns) noexcept {
+    if (in_step == out_step) columns *= std::exchange(rows, 1);
+    for (std::size_t row = 0; row < rows; ++row) {
+        std::copy_n(in + row * in_step, columns, out + row * out_step);
+    }
 }
 
 }  // namespace
@@ -65,30 +71,34 @@ float* Network::working_parameters(float* parameters) const noexcept {
 }
 
 template <typename Body>
-void Network::for_each_parameter_run(const Body& body) const noexcept {
+void Network::for_each_parameter_block(const Body& body) const noexcept {
     if (!has_working_copy(plan_)) return;
     std::size_t flat = 0;
     for (const Step& step : steps_) {
         if (!step.has_weights()) continue;
         float* const working = floats_ + program_.working_copy + step.parameters;
-        const std::size_t runs =
-            step.weight_step == step.weight_columns() ? 1 : step.parameter_rows();
-        const std::size_t count = step.parameter_rows() * step.weight_columns() / runs;
-        for (std::size_t run = 0; run < runs; ++run, flat += count) {
-            body(flat, working + run * step.weight_step, count);
-        }
+        const std::size_t columns = step.weight_columns();
+        body(flat, working,
+             ParameterBlock{step.taps(), columns, step.weight_step, step.is_flipped()});
+        body(flat + step.weight_count(), working + step.bias_offset(),
+             ParameterBlock{step.parameter_rows() - step.taps(), columns, step.weight_step, false});
+        flat += step.parameter_rows() * columns;
     }
 }
 
 void Network::fill_working_copy(const float* parameters) noexcept {
-    for_each_parameter_run([&](std::size_t flat, float* working, std::size_t count) {
-        std::copy_n(parameters + flat, count, working);
+    for_each_parameter_block([&](std::size_t flat, float* working, const ParameterBlock& block) {
+        (block.is_flipped ? pass_.kernels.transpose : copy_rows)(
+            parameters + flat, block.columns, working, block.step, block.rows, block.columns);
     });
 }
 
 void Network::store_working_copy(float* parameters) const noexcept {
-    for_each_parameter_run([&](std::size_t flat, const float* working, std::size_t count) {
-        std::copy_n(working, count, parameters + flat);
+    for_each_parameter_block([&](std::size_t flat, const float* working, ParameterBlock block) {
+        const std::size_t flat_step = block.columns;
+        if (block.is_flipped) std::swap(block.rows, block.columns);
+        (block.is_flipped ? pass_.kernels.transpose : copy_rows)(
+            working, block.step, parameters + flat, flat_step, block.rows, block.columns);
     });
 }
 
@@ -182,7 +192,9 @@ void Network::forward(const float* parameters) noexcept {
     for (std::size_t index = 0; index < steps_.size(); ++index) {
         const Step& step = steps_[index];
         const Forward buffers{parameters + step.parameters, in, output_of(index), memo_of(index)};
-        passes_of(step).forward(pass_, step, buffers);
+        if (pass_.executor == nullptr || !forward_shared(pass_, step, buffers)) {
+            passes_of(step).forward(pass_, step, buffers);
+        }
         in = buffers.out;
     }
     if (balances_classes(plan_)) add_logit_offsets();
@@ -200,6 +212,25 @@ void Network::copy_outputs(float* rows) const noexcept {
     } else {
         change_layout(pass_, {.channels = plan_.outputs}, Layout::across_outputs, outputs(), rows);
     }
+}
+
+std::uint32_t Network::count_correct() const noexcept {
+    const bool by_groups = may_have_vectors && head_.unit > 1 && plan_.outputs > 1;
+    std::uint32_t classes[may_have_vectors ? most_lanes : 1];
+    std::uint32_t correct = 0;
+    const float* const all = outputs();
+    for (std::uint32_t slot = 0; slot < head_.samples; ++slot) {
+        const float* const own = all + head_offset(slot);
+        const std::uint32_t lane = by_groups ? slot & (head_.unit - 1) : 0;
+        if (!by_groups) {
+            classes[0] = predicted_class(own, plan_.outputs, head_.unit);
+        } else if (lane == 0) {
+            pass_.kernels.find_largest(own, plan_.outputs, classes);
+        }
+        correct +=
+            classes[lane] == std::bit_cast<std::uint32_t>(floats_[program_.labels + slot]) ? 1 : 0;
+    }
+    return correct;
 }
 
 bool Network::judge(Loss loss, float scale, Score& score) noexcept {
@@ -220,13 +251,7 @@ bool Network::judge(Loss loss, float scale, Score& score) noexcept {
             }
     }
 
-    for (std::uint32_t slot = 0; slot < head_.samples; ++slot) {
-        const auto label = std::bit_cast<std::uint32_t>(floats_[program_.labels + slot]);
-        if (label == no_label) continue;
-        const std::uint32_t predicted =
-            predicted_class(terms.outputs + head_offset(slot), plan_.outputs, head_.unit);
-        score.correct += predicted == label ? 1 : 0;
-    }
+    score.correct += count_correct();
     score.samples += head_.samples;
     score.loss_sum += total;
     return std::isfinite(total);
@@ -267,7 +292,9 @@ void Network::backward(float* parameters, const Update* rule) noexcept {
             pass_.kernels.transpose(weights, step.weight_step, pass_.transposed, step.taps(),
                                     step.taps(), step.weight_columns());
         }
-        passes_of(step).backward(pass_, step, buffers);
+        if (pass_.executor == nullptr || !backward_shared(pass_, step, buffers)) {
+            passes_of(step).backward(pass_, step, buffers);
+        }
         if (rule != nullptr && step.learns && !step.learns_in_place) update(step, weights, *rule);
     }
 }
@@ -279,12 +306,9 @@ void Network::update(const Step& step, float* parameters, Update rule) const noe
         settings.optimizer == Optimizer::adam ? pass_.kernels.adam : pass_.kernels.sgd;
     const std::size_t count = step.learnt_floats();
     pass_.share_out(count / 2, [&](Share share) {
-        const auto boundary = [&](std::size_t index) {
-            return index == share.count ? count : count / share.count * index;
-        };
-        const std::size_t first = boundary(share.index);
+        const auto [first, length] = share.of(count);
         Update part = rule;
-        part.count = boundary(share.index + 1) - first;
+        part.count = length;
         part.parameters = parameters + first;
         part.gradient = floats_ + program_.gradient + step.state + first;
         if (moments > 0) part.first_moment = part.gradient + program_.state_count;

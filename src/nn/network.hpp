@@ -78,11 +78,12 @@ private:
     void add_logit_offsets() noexcept;
     [[nodiscard]] const float* logits() const noexcept;
     [[nodiscard]] const float* outputs() const noexcept;
+    [[nodiscard]] std::uint32_t count_correct() const noexcept;
     /// Where a sample's first output or target is.
     [[nodiscard]] std::size_t head_offset(std::uint32_t slot) const noexcept;
-    /// Calls `body(flat, working, count)` for each run that lies alike in both.
+    /// Calls `body(flat, working, block)` for each step's weights, and for what follows them.
     template <typename Body>
-    void for_each_parameter_run(const Body& body) const noexcept;
+    void for_each_parameter_block(const Body& body) const noexcept;
     void update(const Step& step, float* parameters, Update rule) const noexcept;
 
     const Plan& plan_;

@@ -23,12 +23,17 @@ struct Pass {
         return batch_of(kernels, layout, samples, image.values());
     }
 
-    /// Calls `body(share)` on as many threads as `cycles` of work can repay waking.
+    /// As many as `cycles` of work can repay waking.
+    [[nodiscard]] std::size_t threads_for(std::size_t cycles) const noexcept {
+        constexpr std::size_t least_cycles = 25'000;
+        return executor == nullptr ? 1 : std::min(executor->threads(), cycles / least_cycles);
+    }
+
+    /// Calls `body(share)` on each of those threads.
     template <typename Body>
     void share_out(std::size_t cycles, const Body& body) const noexcept {
-        constexpr std::size_t least_cycles = 25'000;
-        if (executor == nullptr || cycles < 2 * least_cycles) return body(Share{});
-        const std::size_t count = std::min(executor->threads(), cycles / least_cycles);
+        const std::size_t count = threads_for(cycles);
+        if (count < 2) return body(Share{});
         executor->for_each(count, [&](std::size_t index) {
             [[maybe_unused]] const FlushDenormals flush;
             body(Share{index, count});
@@ -53,11 +58,17 @@ struct Backward {
     float* memo;
     float* out_gradient;  ///< Used up.
     float* in_gradient;   ///< Written if the step propagates.
+    Share share;          ///< Of the weights, for a convolution to learn.
 };
 
 /// Dense and convolutional steps. One that transposes finds that done in `Pass::transposed`.
 void forward_weighted(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
 void backward_weighted(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+/// What a convolution needs of `Pass::band`, with `unit` samples in a group.
+[[nodiscard]] std::uint64_t band_floats(const Step& step, std::uint32_t unit) noexcept;
+
+void forward_sparse_dense(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
+void backward_sparse_dense(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
 
 void forward_lstm(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
 void backward_lstm(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
@@ -78,5 +89,18 @@ void change_layout(const Pass& pass, const Image& image, Layout wanted, const fl
 /// The steps that are one kernel, or little more.
 void forward_simple(const Pass& pass, const Step& step, const Forward& buffers) noexcept;
 void backward_simple(const Pass& pass, const Step& step, const Backward& buffers) noexcept;
+
+struct Passes {
+    void (*forward)(const Pass&, const Step&, const Forward&) noexcept;
+    void (*backward)(const Pass&, const Step&, const Backward&) noexcept;
+};
+
+inline Passes passes_of(const Step& step) noexcept {
+    if (step.is_flipped()) return {forward_sparse_dense, backward_sparse_dense};
+    if (step.kind <= Step::Kind::convolution) return {forward_weighted, backward_weighted};
+    if (step.kind == Step::Kind::lstm) return {forward_lstm, backward_lstm};
+    if (step.kind == Step::Kind::batch_norm) return {forward_batch_norm, backward_batch_norm};
+    return {forward_simple, backward_simple};
+}
 
 }  // namespace fedling::engine

@@ -11,6 +11,13 @@
 /// It holds no pointer, so a PC can tell its size on a microcontroller. Offsets count floats.
 namespace fedling::engine {
 
+/// Firmware leaves out the code that only plans with several lanes reach.
+#if defined(FEDLING_X86_KERNELS) || defined(FEDLING_NEON_KERNELS)
+inline constexpr bool may_have_vectors = true;
+#else
+inline constexpr bool may_have_vectors = false;
+#endif
+
 /// Any sample's shape, as an image: a sequence is one row, and flat values are one pixel.
 struct Image {
     std::uint32_t rows = 1;
@@ -49,7 +56,7 @@ struct Step {
     bool transposes : 1 = false;       ///< Gradients are worth a transposed copy of the weights.
     bool keeps_output : 1 = false;     ///< For the backward pass.
     bool has_memo : 1 = false;         ///< Room of its own, such as for a max pool's winners.
-    bool skips_zeros : 1 = false;      ///< On the way back; see winners.hpp.
+    bool skips_zeros : 1 = false;      ///< On the way back.
     /// Output rows that a convolution makes at a time, or groups that an LSTM takes at a time.
     std::uint16_t band = 0;
     Image input;
@@ -79,8 +86,15 @@ struct Step {
         return output.channels * (kind == Kind::lstm ? 4 : 1);
     }
     [[nodiscard]] std::size_t weight_count() const noexcept { return taps() * weight_columns(); }
+    /// Whether its weights lie as `[output][input]`; see sparse_dense_step.cpp.
+    [[nodiscard]] bool is_flipped() const noexcept {
+        return may_have_vectors && skips_zeros && kind == Kind::dense;
+    }
+    [[nodiscard]] std::size_t bias_offset() const noexcept {
+        return (is_flipped() ? output.channels : taps()) * weight_step;
+    }
     [[nodiscard]] std::size_t learnt_floats() const noexcept {
-        return (taps() + (biased ? 1 : 0)) * weight_step;
+        return bias_offset() + (!biased ? 0 : is_flipped() ? output.channels : weight_step);
     }
     /// A batch norm's running statistics come after what it learns.
     [[nodiscard]] std::size_t parameter_rows() const noexcept {
@@ -125,7 +139,7 @@ inline Batch batch_of(const Kernels& kernels, Layout layout, std::uint32_t sampl
 /// Whether the steps work on a copy of the parameters in the arena, with each row starting on a
 /// vector's boundary. Rewriting rows that share vectors is several times slower.
 inline bool has_working_copy(const Plan& plan) noexcept {
-    return plan.trains && plan.kernels->lanes > 1;
+    return may_have_vectors && plan.trains && plan.kernels->lanes > 1;
 }
 
 inline bool is_stage(const Plan& plan) noexcept {

@@ -7,15 +7,39 @@
 namespace fedling {
 namespace {
 
-/// Short rows stay in the cache by themselves, and a microcontroller has none.
-bool prefetches(const Plan& plan) noexcept {
-    return plan.inputs >= 128 && plan.kernels->lanes > 1;
+/// Shuffled rows come in an order that no processor foresees.
+void prefetch(const SampleSource& samples, std::span<const std::uint32_t> rows) noexcept {
+    constexpr std::size_t line_bytes = 64;
+    for (const std::uint32_t row : rows) {
+        const Bytes bytes = samples.storage_of(row);
+        for (std::size_t at = 0; at < bytes.size(); at += line_bytes) {
+            __builtin_prefetch(&bytes[at], 0, 2);
+        }
+    }
 }
 
-void prefetch(Bytes bytes) noexcept {
-    constexpr std::size_t line_bytes = 64;
-    for (std::size_t at = 0; at < bytes.size(); at += line_bytes)
-        __builtin_prefetch(&bytes[at], 0, 2);
+/// Loads the micro-batch that starts at `position`. Inlined to save a frame of a small stack.
+[[gnu::always_inline]] inline void load(engine::Network& network, const Plan& plan,
+                                        const SampleSource& samples, const Permutation& order,
+                                        std::uint32_t position, std::uint32_t count) noexcept {
+    // The hashes of several rows overlap, and so do their cache misses. Firmware has no cache.
+    constexpr std::uint32_t run = engine::may_have_vectors ? 32 : 1;
+    const bool has_long_rows = run > 1 && plan.inputs >= 128;
+    const bool has_short_rows = run > 1 && plan.inputs >= 8 && !has_long_rows && count > 1;
+    std::uint32_t numbers[run];
+    for (std::uint32_t first = 0; first < count; first += run) {
+        const std::span rows(numbers, std::min(run, count - first));
+        order.fill(position + first, rows);
+        if (has_short_rows) prefetch(samples, rows);
+        for (std::uint32_t slot = first; const std::uint32_t row : rows) {
+            network.load_targets(slot, network.load_features(slot, samples, row));
+            ++slot;
+        }
+        const std::uint32_t ahead = position + first + count;
+        if (!has_long_rows || order.size() - (position + first) < count + rows.size()) continue;
+        order.fill(ahead, rows);
+        prefetch(samples, rows);
+    }
 }
 
 }  // namespace
@@ -50,12 +74,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
     const std::uint32_t count = std::min(plan_.micro_batch, batch - done_of_batch);
 
     network.begin(count, position, seed_);
-    for (std::uint32_t slot = 0; slot < count; ++slot) {
-        network.load_targets(slot, network.load_features(slot, *samples_, order_[position + slot]));
-        const std::uint32_t ahead = position + slot + count;
-        if (prefetches(plan_) && ahead < order_.size())
-            prefetch(samples_->storage_of(order_[ahead]));
-    }
+    load(network, plan_, *samples_, order_, position, count);
     float* const parameters = network.working_parameters(parameters_.data());
     network.forward(parameters);
 

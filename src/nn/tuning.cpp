@@ -100,10 +100,40 @@ float sparse_backward_cycles(const Plan& plan, const Step& step) noexcept {
            2 * transposed_value_cycles * static_cast<float>(step.weight_count());
 }
 
+/// All three products of a dense step whose weights are flipped.
+float flipped_cycles(const Plan& plan, const Step& step) noexcept {
+    if (step.kind != Step::Kind::dense) return std::numeric_limits<float>::infinity();
+    constexpr float listing_cycles = 5;
+    constexpr float block_cycles = 250;
+    const auto samples = static_cast<float>(plan.micro_batch);
+    const auto outputs = static_cast<float>(step.output.channels);
+    const float row = vectors_for(plan, step.taps());
+    const float present = step.activation == Activation::relu ? 0.5F : 1;
+    const float load_cycles = step.taps() % plan.kernels->lanes == 0 ? 1.35F : 1.7F;
+    const float product =
+        samples * outputs * (listing_cycles + present * std::max(load_cycles * row, 8.0F)) +
+        block_cycles;
+    const float rewriting = outputs * (2 * row + 20);
+    return samples * outputs * (row + 2 * lane_sum_cycles) + rewriting +
+           (step.propagates ? 2.0F : 1.0F) * product;
+}
+
+/// The same without flipping, or for any other step.
+float unflipped_cycles(const Plan& plan, const Step& step) noexcept {
+    // Few samples leave the tiles waiting on their own sums, and on the rows that they rewrite.
+    const float row = vectors_for(plan, step.output.channels);
+    const float waiting = std::max(8 - static_cast<float>(plan.micro_batch) * row, 0.0F);
+    const float small_batch = step.kind != Step::Kind::dense
+                                  ? 0
+                                  : static_cast<float>(step.taps()) *
+                                        (3 * row + (plan.micro_batch == 1 ? 0 : 3 + waiting));
+    return forward_cycles(plan, step) + small_batch +
+           std::min(dense_backward_cycles(plan, step), sparse_backward_cycles(plan, step));
+}
+
 float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
     if (!step.learns) return forward_cycles(plan, step);
-    return forward_cycles(plan, step) +
-           std::min(dense_backward_cycles(plan, step), sparse_backward_cycles(plan, step));
+    return std::min(unflipped_cycles(plan, step), flipped_cycles(plan, step));
 }
 
 /// Inlined, its copies of the step would take room on a microcontroller's stack.
@@ -131,7 +161,7 @@ float cycles_across_outputs(const Plan& plan, const Step& step) noexcept {
 }  // namespace
 
 Layout faster_layout(const Plan& plan, const Step& step, Layout current, bool is_last) noexcept {
-    if (plan.kernels->lanes == 1 || step.kind == Step::Kind::embedding) {
+    if (!may_have_vectors || plan.kernels->lanes == 1 || step.kind == Step::Kind::embedding) {
         return Layout::across_outputs;
     }
     if (step.kind == Step::Kind::batch_norm) return current;
@@ -145,11 +175,16 @@ std::uint16_t band_of(const Plan& plan, const Step& step) noexcept {
 }
 
 bool worth_skipping_zeros(const Plan& plan, const Step& step) noexcept {
-    return plan.kernels->lanes > 1 && step.layout == Layout::across_outputs &&
+    if (!may_have_vectors || plan.kernels->lanes == 1 || !step.learns ||
+        step.layout != Layout::across_outputs) {
+        return false;
+    }
+    return flipped_cycles(plan, step) < unflipped_cycles(plan, step) ||
            sparse_backward_cycles(plan, step) < dense_backward_cycles(plan, step);
 }
 
 bool worth_transposing(const Plan& plan, const Step& step) noexcept {
+    if (step.is_flipped()) return false;
     const bool is_lstm = step.kind == Step::Kind::lstm;
     if (!is_lstm && (!step.propagates || step.kind > Step::Kind::convolution)) return false;
     if (step.layout == Layout::across_samples) return true;

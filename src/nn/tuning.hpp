@@ -14,8 +14,8 @@ std::uint16_t band_of(const Plan& plan, const Step& step) noexcept;
 /// Whether the gradient of a step's input comes sooner from a transposed copy of its weights.
 bool worth_transposing(const Plan& plan, const Step& step) noexcept;
 
-/// Whether a pooled convolution's gradients come sooner from its winners alone, were all of them
-/// to have a gradient.
+/// Whether a step's gradients come sooner from lists: of a pooled convolution's winners, were all
+/// of them to have a gradient, or of a dense layer's outputs, were ReLU to zero half.
 bool worth_skipping_zeros(const Plan& plan, const Step& step) noexcept;
 
 }  // namespace fedling::engine

@@ -19,7 +19,7 @@ struct Band {
 };
 
 constexpr auto ones = [] {
-    std::array<float, 16> values{};
+    std::array<float, most_lanes> values{};
     values.fill(1);
     return values;
 }();
@@ -64,7 +64,7 @@ public:
         if (step_.propagates && !overwrites_in_gradient()) {
             std::fill_n(buffers.in_gradient, input_.floats(), 0.0F);
         }
-        if (step_.skips_zeros) return backward_skipping_zeros(buffers);
+        if (may_have_vectors && step_.skips_zeros) return backward_skipping_zeros(buffers);
         for_each_band([&](const Band& band) {
             float* gradient = unactivated_gradient(buffers, band);
             if (step_.pools()) {
@@ -77,6 +77,7 @@ public:
                           buffers.in_gradient + band.in);
             }
             if (!step_.learns) return;
+            if (buffers.share.count > 1) return learn_share(buffers, band, gradient);
             learn(buffers.in + band.in, taps_, band.positions, gradient,
                   buffers.parameter_gradient);
             learn_biases(gradient, band.positions.size(), buffers);
@@ -102,21 +103,38 @@ private:
               buffers.parameter_gradient + bias_offset());
     }
 
+    /// Takes some of the taps in each row of the window.
+    [[gnu::noinline]] void learn_share(const Backward& buffers, const Band& band,
+                                       const float* gradient) const noexcept {
+        const auto [first, count] = buffers.share.of(taps_.columns);
+        Grid taps = taps_;
+        taps.columns = count;
+        if (count > 0) {
+            learn(buffers.in + band.in + first * taps.column_step, taps, band.positions, gradient,
+                  buffers.parameter_gradient + first * step_.weight_step);
+        }
+        if (buffers.share.index == 0) learn_biases(gradient, band.positions.size(), buffers);
+    }
+
     [[gnu::noinline]] void backward_skipping_zeros(const Backward& buffers) const noexcept {
         const std::size_t taps = taps_.size();
+        const Range filters = step_.learns ? buffers.share.of(filters_) : Range{};
         float* const transposed = pass_.transposed + whole_vectors(kernels_, step_.weight_count());
-        kernels_.transpose(buffers.parameter_gradient, step_.weight_step, transposed, taps, taps,
-                           filters_);
+        float* const own = buffers.parameter_gradient + filters.first;
+        float* const own_transposed = transposed + filters.first * taps;
+        kernels_.transpose(own, step_.weight_step, own_transposed, taps, taps, filters.count);
         for_each_band([&](const Band& band) {
-            const float* const gradient = unactivated_gradient(buffers, band);
-            backward_through_winners(pass_, step_,
-                                     {band.positions, buffers.in + band.in, gradient,
-                                      buffers.memo + band.out, buffers.in_gradient + band.in},
-                                     transposed);
-            learn_biases(gradient, band.floats / filters_, buffers);
+            const PooledBand pooled{band.positions, unactivated_gradient(buffers, band),
+                                    buffers.memo + band.out};
+            if (step_.propagates) {
+                propagate_to_winners(pass_, step_, pooled, buffers.in_gradient + band.in);
+            }
+            if (!step_.learns) return;
+            learn_from_winners(pass_, step_, pooled, filters, buffers.in + band.in, transposed);
+            if (buffers.share.index != 0) return;
+            learn_biases(pooled.gradient, band.floats / filters_, buffers);
         });
-        kernels_.transpose(transposed, taps, buffers.parameter_gradient, step_.weight_step,
-                           filters_, taps);
+        kernels_.transpose(own_transposed, taps, own, step_.weight_step, filters.count, taps);
     }
 
     /// A grid of the same shape as `grid` whose places follow each other.
@@ -198,6 +216,8 @@ private:
     /// Adds to each tap's weights its input times the gradient, summed over the positions.
     [[gnu::noinline]] void learn(const float* in, const Grid& taps, const Grid& positions,
                                  const float* gradient, float* weight_gradient) const noexcept {
+        const Grid places{taps.rows, taps.columns, taps_.columns * step_.weight_step,
+                          step_.weight_step};
         const Product product{.left = in,
                               .items = taps,
                               .depth = positions,
@@ -205,8 +225,9 @@ private:
                               .right_step = pixel_floats_,
                               .width = filters_,
                               .out = weight_gradient,
-                              .places = packed(taps, step_.weight_step),
-                              .accumulate = true};
+                              .places = places,
+                              .accumulate = true,
+                              .padded = step_.weight_step > filters_};
         if (step_.layout == Layout::across_samples) {
             multiply_lanes({product, input_.unit});
         } else {
@@ -241,6 +262,13 @@ private:
 };
 
 }  // namespace
+
+std::uint64_t band_floats(const Step& step, std::uint32_t unit) noexcept {
+    if (!step.pools()) return 0;
+    const Image row{step.pool.height, step.output.columns * step.pool.width, step.output.channels};
+    return std::max(std::uint64_t{step.band} * unit * row.values(),
+                    step.skips_zeros ? winners_scratch_floats(step) : 0);
+}
 
 void forward_weighted(const Pass& pass, const Step& step, const Forward& buffers) noexcept {
     WeightedStep(pass, step).forward(buffers);

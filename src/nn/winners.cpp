@@ -3,108 +3,116 @@
 namespace fedling::engine {
 namespace {
 
-/// The gradients that are not zero, listed for each filter and for each window position.
+/// Lists of the gradients that are not zero.
 class WinnerLists {
 public:
     WinnerLists(const Step& step, const PooledBand& band, float* scratch) noexcept
-        : filters_(step.output.channels),
+        : band_(band),
+          filters_(step.output.channels),
+          taps_(step.taps()),
           area_(std::size_t{step.pool.height} * step.pool.width),
           pixels_(band.positions.size() / area_),
-          by_filter_(reinterpret_cast<TermList*>(scratch), filters_),
-          by_position_(by_filter_.data() + filters_, pixels_ * area_),
-          filter_terms_(reinterpret_cast<Term*>(by_position_.data() + by_position_.size())),
-          position_terms_(filter_terms_ + filters_ * pixels_) {
-        place_lists(step, band.positions);
-        for (std::size_t pixel = 0; pixel < pixels_; ++pixel) {
-            add_pixel(pixel, band.gradient + pixel * filters_, band.winners + pixel * filters_);
-        }
+          positions_(reinterpret_cast<TermList*>(scratch), pixels_ * area_) {
+        place_positions(step.pool);
     }
 
     /// Its terms' offsets are those of windows in the input, and its places those of filters.
-    [[nodiscard]] SparseProduct by_filter() const noexcept {
-        return {.lists = by_filter_, .terms = filter_terms_, .capacity = pixels_};
+    [[nodiscard]] SparseProduct by_filter(Range filters) const noexcept {
+        const std::span lists(positions_.data() + positions_.size(), filters.count);
+        Term* const terms = reinterpret_cast<Term*>(lists.data() + lists.size());
+        for (std::size_t index = 0; index < filters.count; ++index) {
+            const std::size_t filter = filters.first + index;
+            Term* const own = terms + index * pixels_;
+            std::uint32_t count = 0;
+            for (std::size_t pixel = 0, at = filter; pixel < pixels_; ++pixel, at += filters_) {
+                count = append(own, count, {winner_of(pixel, at).place, band_.gradient[at]});
+            }
+            lists[index] = {static_cast<std::uint32_t>(filter * taps_),
+                            static_cast<std::uint32_t>(own - terms), count};
+        }
+        return {.lists = lists, .terms = terms};
     }
+
     /// The other way round.
     [[nodiscard]] SparseProduct by_position() const noexcept {
-        return {.lists = by_position_, .terms = position_terms_, .capacity = filters_};
+        Term* const terms = reinterpret_cast<Term*>(positions_.data() + positions_.size());
+        for (std::size_t filter = 0; filter < filters_; ++filter) {
+            const auto offset = static_cast<std::uint32_t>(filter * taps_);
+            for (std::size_t pixel = 0, at = filter; pixel < pixels_; ++pixel, at += filters_) {
+                TermList& list = winner_of(pixel, at);
+                list.count = append(terms + list.first, list.count, {offset, band_.gradient[at]});
+            }
+        }
+        return {.lists = positions_, .terms = terms};
     }
 
 private:
     /// The positions are in the order of their pooled pixels, and then of their winner's numbers.
-    void place_lists(const Step& step, const Grid& positions) const noexcept {
-        for (std::size_t filter = 0; filter < filters_; ++filter) {
-            by_filter_[filter] = {static_cast<std::uint32_t>(filter * step.taps()), 0};
-        }
-        TermList* list = by_position_.data();
-        for (std::size_t top = 0; top < positions.rows; top += step.pool.height) {
-            for (std::size_t left = 0; left < positions.columns; left += step.pool.width) {
-                for (std::size_t row = top; row < top + step.pool.height; ++row) {
-                    for (std::size_t column = left; column < left + step.pool.width; ++column) {
-                        const std::size_t place =
-                            row * positions.row_step + column * positions.column_step;
-                        *list++ = {static_cast<std::uint32_t>(place), 0};
+    void place_positions(Extent pool) const noexcept {
+        const Grid& grid = band_.positions;
+        TermList* list = positions_.data();
+        std::uint32_t first = 0;
+        for (std::size_t top = 0; top < grid.rows; top += pool.height) {
+            for (std::size_t left = 0; left < grid.columns; left += pool.width) {
+                for (std::size_t row = top; row < top + pool.height; ++row) {
+                    for (std::size_t column = left; column < left + pool.width; ++column) {
+                        const std::size_t place = row * grid.row_step + column * grid.column_step;
+                        *list++ = {static_cast<std::uint32_t>(place), first, 0};
+                        first += static_cast<std::uint32_t>(filters_);
                     }
                 }
             }
         }
     }
 
-    /// A zero is written too, but not counted: a branch on it would often be mispredicted.
-    void add_pixel(std::size_t pixel, const float* gradients, const float* winners) const noexcept {
-        const std::size_t filters = filters_;
-        const std::size_t pixels = pixels_;
-        const std::size_t first_position = pixel * area_;
-        for (std::size_t filter = 0; filter < filters; ++filter) {
-            const float gradient = gradients[filter];
-            const std::size_t position =
-                first_position + static_cast<std::uint32_t>(winners[filter]);
-            const TermList of_filter = by_filter_[filter];
-            const TermList of_position = by_position_[position];
-            filter_terms_[filter * pixels + of_filter.count] = {of_position.place, gradient};
-            position_terms_[position * filters + of_position.count] = {of_filter.place, gradient};
-            const std::uint32_t counts = gradient != 0 ? 1 : 0;
-            by_filter_[filter].count = of_filter.count + counts;
-            by_position_[position].count = of_position.count + counts;
-        }
+    [[nodiscard]] TermList& winner_of(std::size_t pixel, std::size_t at) const noexcept {
+        return positions_[pixel * area_ + static_cast<std::uint32_t>(band_.winners[at])];
     }
 
+    PooledBand band_;
     std::size_t filters_;
+    std::size_t taps_;
     std::size_t area_;
     std::size_t pixels_;
-    std::span<TermList> by_filter_;
-    std::span<TermList> by_position_;
-    Term* filter_terms_;
-    Term* position_terms_;
+    std::span<TermList> positions_;
 };
+
+/// A row of the window at a time. In the input its rows lie apart, and among the taps side by side.
+void multiply_window(const Pass& pass, const Step& step, SparseProduct product,
+                     bool reads_input) noexcept {
+    product.width = std::size_t{step.window.width} * step.input.channels;
+    const std::size_t row_step = std::size_t{step.input.columns} * step.input.channels;
+    for (std::size_t row = 0; row < step.window.height; ++row) {
+        pass.kernels.multiply_lists(product);
+        product.right += reads_input ? row_step : product.width;
+        product.out += reads_input ? product.width : row_step;
+    }
+}
 
 }  // namespace
 
 std::uint64_t winners_scratch_floats(const Step& step) noexcept {
-    static_assert(sizeof(Term) == 2 * sizeof(float) && sizeof(TermList) == sizeof(Term));
+    static_assert(sizeof(Term) == 2 * sizeof(float) && sizeof(TermList) == 3 * sizeof(float));
     const std::uint64_t filters = step.output.channels;
     const std::uint64_t pixels = std::uint64_t{step.band} * step.output.columns;
     const std::uint64_t positions = pixels * step.pool.height * step.pool.width;
-    return 2 * (filters * (1 + pixels) + positions * (1 + filters));
+    return 3 * (positions + filters) + 2 * filters * positions;
 }
 
-void backward_through_winners(const Pass& pass, const Step& step, const PooledBand& band,
-                              float* transposed_gradient) noexcept {
-    const WinnerLists lists(step, band, pass.band);
-    const std::size_t width = std::size_t{step.window.width} * step.input.channels;
-    const std::size_t row_step = std::size_t{step.input.columns} * step.input.channels;
-    const auto multiply = [&](SparseProduct product, const float* right, float* out) {
-        product.right = right;
-        product.width = width;
-        product.out = out;
-        pass.kernels.multiply_sparse(product);
-    };
-    for (std::size_t row = 0; row < step.window.height; ++row) {
-        multiply(lists.by_filter(), band.in + row * row_step, transposed_gradient + row * width);
-    }
-    for (std::size_t row = 0; step.propagates && row < step.window.height; ++row) {
-        multiply(lists.by_position(), pass.transposed + row * width,
-                 band.in_gradient + row * row_step);
-    }
+void learn_from_winners(const Pass& pass, const Step& step, const PooledBand& band, Range filters,
+                        const float* in, float* transposed_gradient) noexcept {
+    SparseProduct product = WinnerLists(step, band, pass.band).by_filter(filters);
+    product.right = in;
+    product.out = transposed_gradient;
+    multiply_window(pass, step, product, true);
+}
+
+void propagate_to_winners(const Pass& pass, const Step& step, const PooledBand& band,
+                          float* in_gradient) noexcept {
+    SparseProduct product = WinnerLists(step, band, pass.band).by_position();
+    product.right = pass.transposed;
+    product.out = in_gradient;
+    multiply_window(pass, step, product, false);
 }
 
 }  // namespace fedling::engine

@@ -1,6 +1,8 @@
 #include <fedling/spec/random.hpp>
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include <fedling/spec/assert.hpp>
 
@@ -14,24 +16,39 @@ Permutation::Permutation(std::uint32_t size, std::uint64_t seed) noexcept
 }
 
 // A Feistel network over a grid that just covers the size: each round shifts the row by a hash of
-// the column, then the column by a hash of the row. The few cells past the size are walked through.
-std::uint32_t Permutation::operator[](std::uint32_t position) const noexcept {
-    FEDLING_ASSERT(position < size_);
+// the column, then the column by a hash of the row.
+[[gnu::always_inline]] inline void Permutation::scramble(
+    std::span<std::uint32_t> cells) const noexcept {
+    const Permutation grid = *this;                         // A copy cannot alias the stores.
     const std::uint32_t rounds = column_bits_ < 5 ? 4 : 2;  // A small grid mixes slowly.
-    constexpr std::uint32_t round_step = 0x9E3779B9U;
+    constexpr std::uint32_t key_step = 0x9E3779B9U;
     const std::uint32_t column_mask = (1U << column_bits_) - 1;
-    do {
-        std::uint32_t row = position >> column_bits_;
-        std::uint32_t column = position & column_mask;
-        std::uint32_t key = key_;
-        for (std::uint32_t round = 0; round < rounds; ++round) {
-            row += ((mix_bits32(column + (key += round_step)) >> 16) * rows_) >> 16;
-            if (row >= rows_) row -= rows_;
-            column ^= mix_bits32(row + (key += round_step)) & column_mask;
+    for (std::uint32_t round = 0, key = key_; round < rounds; ++round, key += 2 * key_step) {
+        for (std::uint32_t& cell : cells) {
+            const std::uint32_t column = cell & column_mask;
+            std::uint32_t row = (cell >> grid.column_bits_) +
+                                (((mix_bits32(column + key + key_step) >> 16) * grid.rows_) >> 16);
+            row = std::min(row, row - grid.rows_);
+            cell = row << grid.column_bits_ |
+                   (column ^ (mix_bits32(row + key + 2 * key_step) & column_mask));
         }
-        position = row << column_bits_ | column;
-    } while (position >= size_);
-    return position;
+    }
+}
+
+void Permutation::fill(std::uint32_t first, std::span<std::uint32_t> elements) const noexcept {
+    FEDLING_ASSERT(first < size_ && elements.size() <= size_ - first);
+    std::iota(elements.begin(), elements.end(), first);
+    scramble(elements);
+    // The few cells past the size are walked through.
+    for (std::uint32_t& element : elements) {
+        while (element >= size_) scramble({&element, 1});
+    }
+}
+
+std::uint32_t Permutation::operator[](std::uint32_t position) const noexcept {
+    std::uint32_t element = 0;
+    fill(position, {&element, 1});
+    return element;
 }
 
 }  // namespace fedling

@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include <fedling/support/arena.hpp>
+
 namespace fedling {
 
 /// A call's tasks are tickets: the numbers from `first` up to `end`. Tickets only ever rise, so a
@@ -106,6 +108,12 @@ void ThreadPool::run(std::size_t count, Task task, const void* context) noexcept
     state.take_tickets();
     state.wait_until([&state] { return state.done == state.end; });
     state.busy = false;
+}
+
+float* ThreadPool::scratch(std::size_t floats) noexcept {
+    thread_local Arena memory;
+    if (memory.bytes().size() < floats * sizeof(float)) memory = Arena(floats * sizeof(float));
+    return reinterpret_cast<float*>(memory.bytes().data());
 }
 
 }  // namespace fedling

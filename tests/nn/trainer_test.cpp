@@ -33,7 +33,12 @@ struct BackwardsExecutor final : Executor {
         tasks += count;
         while (count > 0) task(context, --count);
     }
+    [[nodiscard]] float* scratch(std::size_t floats) noexcept override {
+        memory = std::vector<float>(floats, NAN);
+        return memory.data();
+    }
     std::size_t tasks = 0;
+    std::vector<float> memory;
 };
 
 TEST(Trainer, SlicesDoNotChangeTheResult) {
@@ -43,17 +48,33 @@ TEST(Trainer, SlicesDoNotChangeTheResult) {
 }
 
 TEST(Trainer, ThreadsDoNotChangeTheResult) {
-    Problem problem({20, 20, 3},
-                    {conv2d(7, 5, relu), conv2d(50, 5, relu), max_pool2d(2), flatten(),
-                     dense(203, relu), dense(411, tanh), dense(3, softmax)},
-                    Loss::cross_entropy, 33);
-    problem.settings.optimizer = Optimizer::adam;
-    for (const Kernels* kernels : all_kernels()) {
-        BackwardsExecutor executor;
-        EXPECT_TRUE(problem.train({.kernels = kernels}, 1, UINT32_MAX, &executor).parameters ==
-                    problem.train({.kernels = kernels}).parameters)
-            << name_of(*kernels);
-        EXPECT_GT(executor.tasks, 0);
+    constexpr Padding same = Padding::same;
+    std::vector<Problem> problems{
+        {{20, 20, 3},
+         {conv2d(7, 5, relu), conv2d(50, 5, relu), max_pool2d(2), flatten(), dense(203, relu),
+          dense(411, tanh), dense(3, softmax)},
+         Loss::cross_entropy,
+         33},
+        {{24, 22, 1},
+         {conv2d(32, {3, 2}, tanh, {.padding = same}), max_pool2d(3, {.stride = 1}),
+          conv2d(41, 3, sigmoid, {.padding = same}), max_pool2d(2), average_pool2d(2), flatten(),
+          dense(3, softmax)},
+         Loss::cross_entropy,
+         5},
+        {{90, 80, 2},
+         {conv2d(3, 3, tanh), max_pool2d(2), conv2d(2, 4, relu, {.stride = 2}), flatten(),
+          dense(2)},
+         Loss::mean_squared_error,
+         37}};
+    problems[0].settings.optimizer = Optimizer::adam;
+    for (const Problem& problem : problems) {
+        for (const Kernels* kernels : all_kernels()) {
+            BackwardsExecutor executor;
+            EXPECT_TRUE(problem.train({.kernels = kernels}, 1, UINT32_MAX, &executor).parameters ==
+                        problem.train({.kernels = kernels}).parameters)
+                << name_of(*kernels) << ", " << problem.rows << " rows";
+            EXPECT_GT(executor.tasks, 0);
+        }
     }
 }
 

@@ -83,6 +83,10 @@ TEST(Permutation, VisitsEveryElementOnce) {
         std::vector<int> visits(size);
         for (std::uint32_t position = 0; position < size; ++position) ++visits.at(order[position]);
         EXPECT_THAT(visits, testing::Each(1));
+        std::vector<std::uint32_t> rest(size - size / 3);
+        order.fill(size / 3, rest);
+        for (std::uint32_t at = 0; at < rest.size(); ++at)
+            ASSERT_EQ(rest[at], order[size / 3 + at]);
     }
 }
 

@@ -14,6 +14,10 @@ public:
     /// Runs `task` for each index below `count`, in any order, and returns when all have ended.
     virtual void run(std::size_t count, Task task, const void* context) noexcept = 0;
 
+    /// Memory of the calling thread's own, aligned to 64 bytes. It lasts until that thread's task
+    /// ends or asks again.
+    [[nodiscard]] virtual float* scratch(std::size_t floats) noexcept = 0;
+
     template <typename Body>
     void for_each(std::size_t count, const Body& body) noexcept {
         const Task task = [](const void* context, std::size_t index) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 /// Seeded randomness that is the same on every platform, which <random>'s distributions are not.
@@ -57,8 +58,12 @@ public:
 
     /// The element at `position`, which must be below the size.
     [[nodiscard]] std::uint32_t operator[](std::uint32_t position) const noexcept;
+    /// The elements from position `first` on. Their hashes overlap, so this is the quicker.
+    void fill(std::uint32_t first, std::span<std::uint32_t> elements) const noexcept;
 
 private:
+    void scramble(std::span<std::uint32_t> cells) const noexcept;
+
     std::uint32_t size_ = 0;
     std::uint32_t rows_ = 0;  // Positions lie in a grid of rows_ x 2^column_bits_.
     std::uint32_t column_bits_ = 0;

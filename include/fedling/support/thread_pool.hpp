@@ -23,6 +23,8 @@ public:
     /// from another thread, runs on its caller alone.
     void run(std::size_t count, Task task, const void* context) noexcept override;
 
+    [[nodiscard]] float* scratch(std::size_t floats) noexcept override;
+
 private:
     struct State;
     std::unique_ptr<State> state_;
