@@ -37,6 +37,12 @@ function(fedling_unite target)
   endforeach()
 endfunction()
 
+# The same, once every module has added its sources.
+function(fedling_unite_later target)
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [[${PROJECT_SOURCE_DIR}]] CALL fedling_unite ${target})")
+endfunction()
+
 function(fedling_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
@@ -51,9 +57,7 @@ function(fedling_configure target)
     -Wno-missing-field-initializers
     $<$<BOOL:${FEDLING_WERROR}>:-Werror>)
   if(FEDLING_UNITY)
-    # Deferred until every module has added its sources.
-    cmake_language(EVAL CODE
-      "cmake_language(DEFER DIRECTORY [[${PROJECT_SOURCE_DIR}]] CALL fedling_unite ${target})")
+    fedling_unite_later(${target})
   endif()
 endfunction()
 

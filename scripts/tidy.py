@@ -42,13 +42,22 @@ class Recipe:
     flags: tuple[str, ...]
 
 
+def parts_of(source: Path) -> list[Path]:
+    """A unity build's file stands for those that it includes."""
+    if source.parent.name != "Unity":
+        return [source]
+    included = re.findall(r'^#include "(.+)"', source.read_text(), re.MULTILINE)
+    return [Path(file).resolve() for file in included]
+
+
 def read_recipes(build: Path) -> dict[Path, list[Recipe]]:
     recipes = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         _compiler, *flags, _o, output, _c, _source = shlex.split(entry["command"])
         target = output.partition(".dir/")[0]
-        recipes[source].append(Recipe(source.parent, target, tuple(flags)))
+        for part in parts_of(source):
+            recipes[part].append(Recipe(part.parent, target, tuple(flags)))
     return recipes
 
 
@@ -76,8 +85,10 @@ class Tidy:
         command = [self.program, "--quiet", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
-    def passes(self, source: Path) -> bool:
-        result = self.run("-p", self.build, source)
+    def passes(self, source: Path, recipes: list[Recipe]) -> bool:
+        """Without a recipe, clang-tidy borrows that of a file nearby."""
+        how = ["--", *recipes[0].flags] if recipes else ["-p", str(self.build)]
+        result = self.run(source, *how)
         print(result.stdout + result.stderr, end="", flush=True)
         return result.returncode == 0
 
@@ -102,7 +113,12 @@ class Tidy:
                 for file, _, check in findings
             )
         ):
-            print(f"{recipe.folder}: checking each file alone", flush=True)
+            cause = "".join(
+                re.findall(r"^.*: error: .*", result.stdout, re.MULTILINE)[:1]
+            )
+            print(
+                f"{recipe.folder}: checking each file alone, after {cause}", flush=True
+            )
             return sources
         ends = list(accumulate(text.count("\n") for text in texts))
         return sorted(
@@ -128,10 +144,13 @@ def main(program: str, build: str, *files: str) -> int:
                 screenings.append(pool.submit(tidy.suspects, recipe, sources))
             else:
                 alone += sources
-        verdicts = [pool.submit(tidy.passes, source) for source in alone]
+        verdicts = [
+            pool.submit(tidy.passes, source, recipes[source]) for source in alone
+        ]
         for screening in screenings:
             verdicts += [
-                pool.submit(tidy.passes, source) for source in screening.result()
+                pool.submit(tidy.passes, source, recipes[source])
+                for source in screening.result()
             ]
     return int(not all(verdict.result() for verdict in verdicts))
 

@@ -28,6 +28,10 @@ function(fedling_add_test name)
     FEDLING_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FEDLING_SHARED_DIR="${FEDLING_SHARED_DIR}")
   # Optimising test code costs more time than it saves.
   target_compile_options(test_${name} PRIVATE -O0)
+  # Most of what remains goes on GoogleTest's headers.
+  if(NOT FEDLING_UNITY)
+    fedling_unite_later(test_${name})
+  endif()
   if(NOT arg_LABEL)
     set(arg_LABEL unit)
   endif()
