@@ -61,8 +61,8 @@ TEST(Trainer, ThreadsDoNotChangeTheResult) {
           dense(3, softmax)},
          Loss::cross_entropy,
          5},
-        {{90, 80, 2},
-         {conv2d(3, 3, tanh), max_pool2d(2), conv2d(2, 4, relu, {.stride = 2}), flatten(),
+        {{22, 22, 2},
+         {conv2d(3, 7, tanh), max_pool2d(2), conv2d(2, 4, relu, {.stride = 2}), flatten(),
           dense(2)},
          Loss::mean_squared_error,
          37}};
@@ -73,7 +73,9 @@ TEST(Trainer, ThreadsDoNotChangeTheResult) {
             EXPECT_TRUE(problem.train({.kernels = kernels}, 1, UINT32_MAX, &executor).parameters ==
                         problem.train({.kernels = kernels}).parameters)
                 << name_of(*kernels) << ", " << problem.rows << " rows";
-            EXPECT_GT(executor.tasks, 0);
+            // Without vectors, samples go one at a time, and the last model's are too small.
+            const bool is_too_small = kernels == &scalar_kernels() && &problem == &problems.back();
+            EXPECT_EQ(executor.tasks == 0, is_too_small) << name_of(*kernels);
         }
     }
 }
