@@ -31,7 +31,8 @@ Split rows_of_run(const std::filesystem::path& model, const std::vector<std::str
     }
 }
 
-std::string describe(const std::optional<double>& accuracy, const std::optional<double>& rmse) {
+std::string accuracy_or_rmse(const std::optional<double>& accuracy,
+                             const std::optional<double>& rmse) {
     return accuracy ? fmt::format("accuracy {:.2f}%", *accuracy * 100)
                     : fmt::format("RMSE {:.5g}", *rmse);
 }
@@ -93,8 +94,8 @@ FixedModel quantize_for(const ExportCommand& command) {
     } else {
         const FixedScore after = fixed.evaluate(data.test);
         print_result(fmt::format("test {} at {} bits; {} in float32",
-                                 describe(after.accuracy, after.rmse), command.bits,
-                                 describe(before.accuracy, before.rmse)));
+                                 accuracy_or_rmse(after.accuracy, after.rmse), command.bits,
+                                 accuracy_or_rmse(before.accuracy, before.rmse)));
     }
     return fixed;
 }
