@@ -6,6 +6,7 @@ Prints a Markdown table. docs/performance.md says how to install the peers.
 
 import argparse
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -18,14 +19,8 @@ from random_models import write_random_jobs
 
 HERE = Path(__file__).resolve().parent
 HEADLINE = (
-    *(
-        "kmnist-cnn:32",
-        "feature-mlp:1",
-        "sensor-mlp:64",
-        "sentiment:32",
-        "sentiment:512",
-    ),
-    *("fedavg-cnn:10", "mnist-mlp:10", "mnist-mlp:128"),
+    *("kmnist-cnn:32", "feature-mlp:1", "sensor-mlp:64", "sentiment:32"),
+    *("sentiment:512", "fedavg-cnn:10", "mnist-mlp:10", "mnist-mlp:128"),
 )
 VARIANTS = {
     "torch": ("default", "tuned", "compile"),
@@ -44,7 +39,7 @@ def output_of(*command: str | Path | float) -> str:
     return finished.stdout
 
 
-def fastest_fedling(args: argparse.Namespace, workload: str) -> Result:
+def fastest_fedling(args: argparse.Namespace, *workload: str) -> Result:
     """The fastest of several short runs, as the peers report their fastest pass."""
     repetitions = 20
     report = output_of(
@@ -53,7 +48,7 @@ def fastest_fedling(args: argparse.Namespace, workload: str) -> Result:
         f"--benchmark_min_time={args.seconds / repetitions}",
         f"--benchmark_repetitions={repetitions}",
         "--benchmark_format=json",
-        workload,
+        *workload,
     )
     runs = [r for r in json.loads(report)["benchmarks"] if r["run_type"] == "iteration"]
     fastest: Result = max(runs, key=lambda run: run["items_per_second"])
@@ -77,24 +72,42 @@ def fastest_peers(args: argparse.Namespace, workloads: list[str]) -> list[Result
     ]
 
 
+def inputs_of(job: str) -> int:
+    sizes: list[int] = json.loads(Path(job).read_text())["model"]["input"]
+    return math.prod(sizes)
+
+
+def rate_on_data(args: argparse.Namespace, workload: str) -> float | None:
+    """Fedling skips zeros, so its speed depends on the rows. The peers' does not."""
+    if args.data is None or inputs_of(workload.rsplit(":")[0]) != inputs_of(args.data):
+        return None
+    return float(
+        fastest_fedling(args, "--data", args.data, workload)["items_per_second"]
+    )
+
+
 def compare(args: argparse.Namespace, workloads: list[str]) -> None:
     """Each workload is JOB:BATCH."""
     own = [fastest_fedling(args, workload) for workload in workloads]
+    on_data = [rate_on_data(args, workload) for workload in workloads]
     passes = [
         f"{w}:{run['samples']:.0f}" for w, run in zip(workloads, own, strict=True)
     ]
     peers = fastest_peers(args, passes)
-    print("| Workload/batch | Best peer | Its samples/s | Fedling's | Ratio |")
-    print("|---|---|--:|--:|--:|")
+    print(
+        "| Workload/batch | Best peer | Its samples/s | Fedling's | Ratio | On real rows |"
+    )
+    print("|---|---|--:|--:|--:|--:|")
     ratios = []
-    for ours, peer in zip(own, peers, strict=True):
+    for ours, real, peer in zip(own, on_data, peers, strict=True):
         name = "/".join(ours["name"].split("/")[:2])
         if ours["parameters"] != peer["parameters"]:
             sys.exit(f"{name}: the models differ in their number of parameters")
         theirs, rate = peer["samples_per_s"], ours["items_per_second"]
         ratios.append(rate / theirs)
         figures = f"{theirs:,.0f} | {rate:,.0f} | {ratios[-1]:.2f}x"
-        print(f"| `{name}` | {peer['peer']} | {figures} |")
+        real_ratio = f"{real / theirs:.2f}x " if real else ""
+        print(f"| `{name}` | {peer['peer']} | {figures} | {real_ratio}|")
     mean = statistics.geometric_mean(ratios)
     print(f"\nLeast {min(ratios):.2f}x; geometric mean {mean:.2f}x")
 
@@ -110,6 +123,7 @@ def main() -> None:
         help="such as mnist-mlp:10; by default all",
     )
     add("--random", type=int, metavar="SEED", help="time random models instead")
+    add("--data", metavar="JOB", help="also time Fedling on its rows, where they fit")
     add("--count", type=int, default=30, help="of random models")
     add("--python", default=sys.executable, help="a Python with PyTorch and JAX")
     add("--keras-python", default=sys.executable, help="a Python with TensorFlow")
