@@ -26,6 +26,8 @@ SEPARATOR = "#undef FEDLING_NEXT_FILE\n"
 SHARED_FLAGS = [
     # The analyzer would not run after a warning that had become an error.
     "-Wno-error",
+    # One file's names would shadow another's. The compilers check each file alone.
+    "-Wno-shadow",
     # Nor would it start from a function that it had followed from another file.
     *("-Xclang", "-analyzer-inlining-mode=all"),
 ]

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <sstream>
 
 #include <gmock/gmock.h>
 
@@ -353,20 +354,18 @@ TEST_F(Tuning, BatchNormIsRefusedABatchOfOneValue) {
 }
 
 TEST_F(Tuning, ADraftIgnoresEveryRowNumberAndTellsPhrasesFromClasses) {
-    std::string numbered = "row,a,serial,y\n";
-    std::string phrases = "review,y\n";
-    std::string prices = "a,y\n";
+    std::ostringstream numbered("row,a,serial,y\n", std::ios::ate);
+    std::ostringstream phrases("review,y\n", std::ios::ate);
+    std::ostringstream prices("a,y\n", std::ios::ate);
     for (int row = 0; row < 60; ++row) {
-        const std::string number = std::to_string(row);
-        const std::string label = row < 30 ? ",no\n" : ",yes\n";
-        numbered +=
-            number + ',' + std::to_string(row % 7) + ',' + std::to_string(row + 900) + label;
-        phrases += "visit " + number + label;
-        prices += number + ",$" + std::to_string(row % 50) + ".50\n";
+        const char* const label = row < 30 ? ",no\n" : ",yes\n";
+        numbered << row << ',' << row % 7 << ',' << row + 900 << label;
+        phrases << "visit " << row << label;
+        prices << row << ",$" << row % 50 << ".50\n";
     }
-    const auto drafted = [&](const std::string& text) {
+    const auto drafted = [&](const std::ostringstream& text) {
         const DraftOptions options{.target = "y", .job_file = file};
-        return parse_job(draft_job({folder.write("data.csv", text)}, options).text, file);
+        return parse_job(draft_job({folder.write("data.csv", text.str())}, options).text, file);
     };
     EXPECT_THAT(drafted(numbered).data.ignore, ElementsAre("row", "serial"));
     EXPECT_TRUE(drafted(phrases).data.text);
