@@ -1,5 +1,8 @@
 #include <fedling/transports/tcp.hpp>
 
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <list>
 #include <memory>
@@ -86,6 +89,11 @@ void hand_over(TransportHost& host, Tcp::socket& socket, const Tcp::endpoint& pe
     // Sessions gather their own writes. If this fails, so will the first read.
     error_code ignored;
     std::ignore = socket.set_option(Tcp::no_delay(true), ignored);
+    // Or the kernel would hold megabytes of the model for each worker, far from any cache. Bytes on
+    // their way are not limited.
+    constexpr int most_unsent_bytes = 128 << 10;
+    ::setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes,
+                 sizeof most_unsent_bytes);
     host.connected(make_connection(host.loop, socket.release(),
                                    {.address = std::move(address),
                                     .origin = origin_of(plain(peer.address())),
