@@ -94,9 +94,7 @@ def compare(args: argparse.Namespace, workloads: list[str]) -> None:
         f"{w}:{run['samples']:.0f}" for w, run in zip(workloads, own, strict=True)
     ]
     peers = fastest_peers(args, passes)
-    print(
-        "| Workload/batch | Best peer | Its samples/s | Fedling's | Ratio | On real rows |"
-    )
+    print("| Workload/batch | Best peer | Samples/s | Fedling | Ratio | On real rows |")
     print("|---|---|--:|--:|--:|--:|")
     ratios = []
     for ours, real, peer in zip(own, on_data, peers, strict=True):
