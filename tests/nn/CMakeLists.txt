@@ -1,8 +1,9 @@
 fedling_add_test(nn
   SOURCES gradient_test.cpp keras_test.cpp problem.cpp reference.cpp trainer_test.cpp
   LIBRARIES fedling::core)
-# Finite differences run the reference thousands of times.
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# Finite differences run the reference thousands of times. It is no part of the library, so the
+# sanitizers leave it alone.
+set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 # The same program on CPUs without AVX-512, and without any AVX.
 find_program(QEMU_X86_64 qemu-x86_64)
