@@ -37,7 +37,7 @@ public:
                 std::size_t{step.input.columns} * step.input.channels * input_.unit, input_.unit} {}
 
     void forward(const Forward& buffers) const noexcept {
-        const float* const bias = step_.biased ? buffers.parameters + bias_offset() : nullptr;
+        const float* const bias = step_.biased ? buffers.parameters + step_.bias_offset() : nullptr;
         for_each_band([&](const Band& band) {
             float* const out = buffers.out + band.out;
             multiply({.left = buffers.in + band.in,
@@ -100,7 +100,7 @@ private:
                                              const Backward& buffers) const noexcept {
         if (!step_.biased) return;
         learn(ones.data(), {}, {.columns = pixels}, gradient,
-              buffers.parameter_gradient + bias_offset());
+              buffers.parameter_gradient + step_.bias_offset());
     }
 
     /// Takes some of the taps in each row of the window.
@@ -175,10 +175,6 @@ private:
                 .window = step_.pool,
                 .stride = step_.pool,
                 .padding = 0};
-    }
-
-    [[nodiscard]] std::size_t bias_offset() const noexcept {
-        return taps_.size() * step_.weight_step;
     }
 
     [[nodiscard]] bool overwrites_in_gradient() const noexcept {
