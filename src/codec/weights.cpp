@@ -58,7 +58,7 @@ Bytes encode_halves(std::span<const float> weights, MutableBytes output) noexcep
 bool WeightDecoder::write(Bytes piece) noexcept {
     if (piece.size() > size() - offset_) return false;
     if (!halves_) {
-        std::copy(piece.begin(), piece.end(), std::as_writable_bytes(weights_).data() + offset_);
+        put(piece, room());
     } else if (!piece.empty()) {
         float* weight = &weights_[offset_ / half_bytes];
         std::size_t index = offset_ % half_bytes;

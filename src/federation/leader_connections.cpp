@@ -169,9 +169,28 @@ std::size_t LeaderProtocol::transmit(ConnectionId connection, MutableBytes outpu
     const bool is_gradient = peer.stage == Stage::admitted && peer.outbox.sends_gradient();
     const std::size_t written = peer.outbox.transmit(output, handouts_);
     if (is_gradient) note_batch_bytes(peer.worker, written);
-    if (written > 0) peer.liveness.since_spoke = 0;
-    uploads_.note_traffic(written);
+    note_sent(connection, written);
     return written;
+}
+
+MutableBytes LeaderProtocol::input_in_place(ConnectionId connection) noexcept {
+    const WorkerConnection& peer = peers_[connection];
+    if (peer.stage != Stage::admitted || peer.incoming != Body::update) return {};
+    return peer.reader.input_in_place(uploads_.room(peer.worker));
+}
+
+Bytes LeaderProtocol::output_in_place(ConnectionId connection) noexcept {
+    return peers_[connection].outbox.output_in_place();
+}
+
+void LeaderProtocol::skip_output(ConnectionId connection, std::size_t count) noexcept {
+    peers_[connection].outbox.skip_output(count);
+    note_sent(connection, count);
+}
+
+void LeaderProtocol::note_sent(ConnectionId connection, std::size_t bytes) noexcept {
+    if (bytes > 0) peers_[connection].liveness.since_spoke = 0;
+    uploads_.note_traffic(bytes);
 }
 
 bool LeaderProtocol::wants_close(ConnectionId connection) const noexcept {

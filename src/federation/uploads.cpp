@@ -72,6 +72,11 @@ bool Uploads::append(WorkerId worker, Bytes piece) noexcept {
     return true;
 }
 
+MutableBytes Uploads::room(WorkerId worker) noexcept {
+    const MutableBytes memory = store_->memory_of(worker);
+    return memory.empty() ? memory : memory.subspan(received(worker));
+}
+
 std::optional<Rejection> Uploads::check(WorkerId worker) noexcept {
     const auto values = weights(worker);
     return values ? check_weights(*values) : Rejection::wrong_size;

@@ -47,6 +47,11 @@ std::size_t WorkerProtocol::transmit(MutableBytes output) noexcept {
     return written;
 }
 
+void WorkerProtocol::skip_output(std::size_t count) noexcept {
+    connection_.writer.skip(count);
+    if (count > 0) connection_.liveness.since_spoke = 0;
+}
+
 bool WorkerProtocol::queue_next() noexcept {
     Connection& link = connection_;
     if (link.stage == Connection::Stage::down || link.stage == Connection::Stage::over)

@@ -37,6 +37,11 @@ void WorkerProtocol::receive(Bytes input) noexcept {
     }
 }
 
+MutableBytes WorkerProtocol::input_in_place() const noexcept {
+    if (state_ != State::downloading || connection_.incoming != Body::model) return {};
+    return connection_.reader.input_in_place(codec_.room());
+}
+
 bool WorkerProtocol::handle(MessageType type, Bytes payload) noexcept {
     if (type == MessageType::heartbeat) return true;
     if (type == MessageType::data) return on_data(payload);

@@ -39,7 +39,7 @@ void ValueFinder::begin_body(MessageType type, Bytes payload) {
 
 void ValueFinder::scan(MutableBytes stream, const std::function<void(MutableBytes)>& found) {
     Bytes rest = stream;
-    while (const auto piece = reader_.next(rest)) {
+    while (const auto piece = reader_.next_with_filler(rest)) {
         if (piece->type != MessageType::data) {
             begin_body(piece->type, piece->payload);
             continue;

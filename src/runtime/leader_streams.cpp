@@ -52,6 +52,18 @@ public:
         return size;
     }
 
+    MutableBytes input_in_place() override {
+        return connection_ ? owner_.protocol_->input_in_place(*connection_) : MutableBytes();
+    }
+
+    Bytes output_in_place() override {
+        return connection_ ? owner_.protocol_->output_in_place(*connection_) : Bytes();
+    }
+
+    void skip_output(std::size_t count) override {
+        owner_.protocol_->skip_output(*connection_, count);
+    }
+
     [[nodiscard]] bool can_wait() const override {
         return connection_ && owner_.protocol_->can_wait(*connection_);
     }

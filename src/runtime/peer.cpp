@@ -97,12 +97,18 @@ void Peer::take_turn() {
     if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
 }
 
+/// The handler, if its bytes and the connection's are the same.
+StreamHandler* Peer::plain_handler() const noexcept {
+    const bool is_plain = !info().medium.lossy && commons_.keyring.link_key() == nullptr;
+    return is_plain && is_open() && !expelled_ ? handler_.get() : nullptr;
+}
+
 void Peer::move_bytes(Instant now) {
     for (int chunk = 0; chunk < chunks_per_turn; ++chunk) {
-        bool moved = pump_.move_input(now);
+        bool moved = pump_.move_input(now, plain_handler());
         if (connection_error_) return;
         session_.advance(now);
-        if (!sent_finish_ && pump_.move_output(now)) {
+        if (!sent_finish_ && pump_.move_output(now, plain_handler())) {
             moved = true;
             if (linger_until_ != never) linger_until_ = now + linger_after_stream;
         }

@@ -84,6 +84,7 @@ private:
     void turn_over() override;
 
     void take_turn();
+    [[nodiscard]] StreamHandler* plain_handler() const noexcept;
     void move_bytes(Instant now);
     void wind_down(Instant now);
     void finish(Instant now);

@@ -22,18 +22,22 @@ Pump::Pump(Connection& connection, LinkSession& session, bool keyed, SharedBuffe
       unsent_(buffers),
       borrows_inbox_(keyed && !connection.info().medium.lossy) {}
 
-bool Pump::move_input(Instant now) {
+MutableBytes Pump::input_buffer(StreamHandler* handler) {
+    if (connection_.info().medium.packet_bytes != 0) return buffers_.whole_chunk();
+    if (!session_.is_open() && !session_.is_idle()) {
+        return buffers_.chunk().first(handshake_read_bytes);
+    }
+    const MutableBytes in_place = handler != nullptr ? handler->input_in_place() : MutableBytes();
+    return in_place.empty() ? buffers_.chunk() : in_place;
+}
+
+bool Pump::move_input(Instant now, StreamHandler* handler) {
     if (!unread_.empty()) {
         const std::size_t used = offer(unread_.rest(), now);
         unread_.consume(used);
         return used != 0;
     }
-    MutableBytes input = buffers_.chunk();
-    if (connection_.info().medium.packet_bytes != 0) {
-        input = buffers_.whole_chunk();
-    } else if (!session_.is_open() && !session_.is_idle()) {
-        input = input.first(handshake_read_bytes);
-    }
+    MutableBytes input = input_buffer(handler);
     input = input.first(connection_.read(input));
     if (input.empty()) return false;
     count(&Traffic::received_bytes, input.size());
@@ -41,12 +45,18 @@ bool Pump::move_input(Instant now) {
     return true;
 }
 
-bool Pump::move_output(Instant now) {
+bool Pump::move_output(Instant now, StreamHandler* handler) {
     if (!unsent_.empty()) {
-        const std::size_t written = write(unsent_.rest());
+        const std::size_t written = write_kept(unsent_.rest(), now);
         unsent_.consume(written);
-        if (written != 0 && !connection_.info().medium.lossy) session_.note_progress(now);
         return written != 0;
+    }
+    if (handler != nullptr) {
+        if (const Bytes in_place = handler->output_in_place(); !in_place.empty()) {
+            const std::size_t written = write_kept(in_place, now);
+            handler->skip_output(written);
+            return written != 0;
+        }
     }
     const Medium& medium = connection_.info().medium;
     const bool one_packet = medium.lossy && medium.packet_bytes != 0;
@@ -91,6 +101,13 @@ std::size_t Pump::write(Bytes output) {
         if (taken < piece.size()) break;
     }
     count(&Traffic::sent_bytes, written);
+    return written;
+}
+
+/// For bytes that do not come from the session in this turn, so that it cannot see them move.
+std::size_t Pump::write_kept(Bytes output, Instant now) {
+    const std::size_t written = write(output);
+    if (written != 0 && !connection_.info().medium.lossy) session_.note_progress(now);
     return written;
 }
 

@@ -19,9 +19,10 @@ public:
     Pump(Connection& connection, LinkSession& session, bool keyed, SharedBuffers& buffers,
          Traffic& traffic);
 
-    /// Each moves at most a chunk, and returns whether anything moved.
-    bool move_input(Instant now);
-    bool move_output(Instant now);
+    /// Each moves one piece, and returns whether anything moved. Pass the stream's `handler` if the
+    /// session does not change its bytes, which can then be moved in place.
+    bool move_input(Instant now, StreamHandler* handler);
+    bool move_output(Instant now, StreamHandler* handler);
 
     [[nodiscard]] bool has_unsent() const noexcept { return !unsent_.empty(); }
     /// This connection's part of the traffic, since the last call.
@@ -29,8 +30,10 @@ public:
 
 private:
     void count(std::uint64_t Traffic::* kind, std::uint64_t amount) noexcept;
+    [[nodiscard]] MutableBytes input_buffer(StreamHandler* handler);
     std::size_t offer(Bytes input, Instant now);
     std::size_t write(Bytes output);
+    std::size_t write_kept(Bytes output, Instant now);
 
     Connection& connection_;
     LinkSession& session_;

@@ -1,7 +1,5 @@
 #include "runtime/spool_store.hpp"
 
-#include <algorithm>
-
 namespace fedling {
 
 void SpoolStore::guarded(const auto& action) noexcept {
@@ -53,8 +51,14 @@ void SpoolStore::write(Key key, std::size_t offset, Bytes piece) noexcept {
     guarded([&] {
         const Entry& entry = entries_.at(key);
         if (entry.file_offset) return file_->write(*entry.file_offset + offset, piece);
-        std::copy(piece.begin(), piece.end(), entry.memory.bytes().subspan(offset).begin());
+        put(piece, entry.memory.bytes().subspan(offset));
     });
+}
+
+MutableBytes SpoolStore::memory_of(Key key) noexcept {
+    MutableBytes memory;
+    guarded([&] { memory = entries_.at(key).memory.bytes(); });
+    return memory;
 }
 
 Bytes SpoolStore::load(Key key, std::size_t bytes) noexcept {

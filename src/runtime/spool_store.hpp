@@ -25,6 +25,7 @@ public:
 
     [[nodiscard]] bool reserve(Key key, std::size_t bytes, bool urgent) noexcept override;
     void write(Key key, std::size_t offset, Bytes piece) noexcept override;
+    [[nodiscard]] MutableBytes memory_of(Key key) noexcept override;
     [[nodiscard]] Bytes load(Key key, std::size_t bytes) noexcept override;
     void release(Key key) noexcept override;
 

@@ -26,6 +26,16 @@ public:
         return size;
     }
 
+    MutableBytes input_in_place() override {
+        return is_current() ? owner_.protocol_.input_in_place() : MutableBytes();
+    }
+
+    Bytes output_in_place() override {
+        return is_current() ? owner_.protocol_.output_in_place() : Bytes();
+    }
+
+    void skip_output(std::size_t count) override { owner_.protocol_.skip_output(count); }
+
     void closed(LinkEnd /*end*/, const std::string& /*reason*/) override {
         if (!is_current()) return;
         owner_.stream_ = nullptr;

@@ -117,6 +117,28 @@ TEST(Leader, MatchesTheSimulationWhetherUpdatesAreInMemoryOrOnDisk) {
     }
 }
 
+TEST(Leader, MovesALargeModelInPlaceAndCountsItsBytes) {
+    Job job = small_job(2, 2);
+    job.model.layers.insert(job.model.layers.begin(), 2, dense(610, Activation::relu));
+    const std::vector<Dataset> shards{blobs(1), blobs(2)};
+    const Model expected = simulate(job, shards, {}, {.threads = 1}).model;
+    const auto bytes = static_cast<double>(2 * expected.parameters().size_bytes());
+    const auto on_round = [&](const RoundReport& report) {
+        EXPECT_NEAR(static_cast<double>(report.bytes_up), report.round * bytes, 4000);
+        EXPECT_NEAR(static_cast<double>(report.bytes_down), report.round * bytes, 4000);
+    };
+    for (const std::size_t memory : {1, 1 << 24}) {
+        LeaderOptions options{.listen = {any_port}, .upload_memory_bytes = memory};
+        options.on_round = on_round;
+        Leader leader(job, tcp(), options);
+        Crew crew;
+        auto& first = crew.add(leader, shards[0]);
+        crew.add(leader, shards[1]);
+        EXPECT_TRUE(leader.run().model.contents() == expected.contents());
+        EXPECT_TRUE(first.get().contents() == expected.contents());
+    }
+}
+
 TEST(Leader, MatchesTheSimulationWithEveryCodecAcrossARestart) {
     for (const CodecType codec : {CodecType::float16, CodecType::int8, CodecType::compact}) {
         Job job = small_job(3, 6);

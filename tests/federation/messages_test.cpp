@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include <gtest/gtest.h>
 
 #include <fedling/spec/digest.hpp>
+#include <fedling/spec/random.hpp>
 
 #include "federation/rig.hpp"
 #include "helpers/documented.hpp"
@@ -79,6 +82,85 @@ TEST(Messages, DocumentsMatchTheVectors) {
                             .feature_scalings = PackedArray<Scaling>(std::span(scalings))};
     EXPECT_EQ(text_of(written_by([&](ByteWriter& writer) { encode(writer, schema); })),
               documented("schema-body"));
+}
+
+/// Has runs of what looks like filler.
+ByteVector draw_body(Random& random) {
+    ByteVector body(1 + random.below(random.below(2) == 0 ? 3000 : 200'000));
+    for (std::size_t index = 0; index < body.size();) {
+        const std::size_t run = std::min<std::size_t>(1 + random.below(1500), body.size() - index);
+        std::memset(&body[index], static_cast<int>(0xFD + random.below(3)), run);
+        index += run;
+    }
+    return body;
+}
+
+/// Ends the body or, once the stream is `withdraw_at` long, withdraws it and says goodbye.
+ByteVector stream_of(Bytes body, std::size_t withdraw_at, Random& random) {
+    MessageWriter writer;
+    writer.send_data(body);
+    ByteVector stream;
+    bool withdrawn = false;
+    bool closed = false;
+    const auto close = [&] {
+        if (!closed) withdrawn ? writer.send(message::Goodbye{}) : writer.send(message::End{});
+        return !std::exchange(closed, true);
+    };
+    while (!closed || !writer.idle()) {
+        withdrawn = stream.size() >= withdraw_at;
+        if (withdrawn) writer.withdraw_data();
+        ByteVector buffer(1 + random.below(2000));
+        Bytes sent = random.below(4) == 0 ? Bytes() : writer.output_in_place();
+        sent = at_most(sent, 4 * buffer.size());
+        writer.skip(sent.size());
+        if (sent.empty()) sent = std::span(buffer).first(writer.transmit(buffer, close));
+        stream.insert(stream.end(), sent.begin(), sent.end());
+    }
+    return stream;
+}
+
+TEST(MessageStream, GivesABodyAndNeverItsFillerHoweverTheBytesAreMoved) {
+    std::size_t landed = 0;
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+        Random random(seed);
+        const ByteVector body = draw_body(random);
+        const ByteVector stream =
+            stream_of(body, random.below(2 * static_cast<std::uint32_t>(body.size())), random);
+        MessageReader reader;
+        ByteVector copy(body.size());
+        MutableBytes rest = copy;
+        MessageType last{};
+        for (Bytes unread = stream; !unread.empty();) {
+            ByteVector buffer(1 + random.below(3000));
+            MutableBytes room = at_most(reader.input_in_place(rest), buffer.size());
+            room = at_most(room.empty() ? MutableBytes(buffer) : room, unread.size());
+            put(unread.first(room.size()), room);
+            unread = unread.subspan(room.size());
+            for (Bytes input = room; const auto piece = reader.next(input);) {
+                last = piece->type;
+                if (last != MessageType::data) continue;
+                ASSERT_LE(piece->payload.size(), rest.size()) << seed;
+                if (piece->payload.data() == rest.data()) landed += piece->payload.size();
+                put(piece->payload, rest);
+                rest = rest.subspan(piece->payload.size());
+            }
+        }
+        EXPECT_TRUE(last == MessageType::goodbye || (last == MessageType::end && rest.empty()));
+        EXPECT_TRUE(
+            text_of(body).starts_with(text_of(Bytes(copy).first(copy.size() - rest.size()))))
+            << seed;
+    }
+    EXPECT_GT(landed, 100'000U);
+}
+
+TEST(MessageStream, CountsTheLengthOfLongDataInKibibytes) {
+    const ByteVector body(70'000);
+    MessageWriter writer;
+    writer.send_data(body);
+    EXPECT_EQ(text_of(writer.output_in_place()), documented("long-data"));
+    writer.skip(message_header_bytes);
+    EXPECT_EQ(writer.output_in_place().data(), body.data());
+    EXPECT_EQ(writer.output_in_place().size(), 68U << 10);
 }
 
 TEST(Digest, DependsOnEveryBitAndOnTheLength) {

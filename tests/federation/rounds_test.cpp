@@ -245,6 +245,44 @@ TEST(Recovery, NeverSplicesTwoDifferentUpdates) {
     EXPECT_EQ(bench.leader->model, undisturbed(scenario, {"a"}));
 }
 
+/// Stops one end after `steps`, and restarts it after `steps_more`. Returns the final model.
+std::vector<float> interrupted(const Scenario& scenario, bool leader, int steps, int steps_more) {
+    Bench bench(scenario);
+    auto& seat = bench.add("a");
+    seat.bytes_per_step = 300;
+    for (int step = 0; step < steps; ++step) bench.step();
+    leader ? bench.leader->protocol.stop(Parting::stopped)
+           : seat->leave({.reason = Parting::stopped});
+    for (int step = 0; step < steps_more; ++step) bench.step();
+    if (leader) bench.restart_leader();
+    bench.hang_up(seat);
+    if (seat->ended()) seat.worker = std::make_unique<Worker>("a");
+    EXPECT_TRUE(bench.finish());
+    // A worker that leaves during the farewell is not waited for.
+    EXPECT_TRUE(!leader || std::ranges::equal(seat->parameters(), bench.leader->model));
+    return bench.leader->model;
+}
+
+TEST(Recovery, NeverTakesTheFillerOfAWithdrawnBodyForWeights) {
+    for (const CodecType codec : {CodecType::float32, CodecType::float16, CodecType::int8}) {
+        const Scenario scenario{
+            .layers = {dense(120, Activation::relu), dense(3, Activation::softmax)},
+            .federation = {.workers = 1, .rounds = 1, .codec = codec}};
+        const std::vector<float> expected = undisturbed(scenario, {"a"});
+        Bench calm(scenario);
+        calm.add("a").bytes_per_step = 300;
+        ASSERT_TRUE(calm.finish());
+        for (int steps = 0; steps < calm.now / Bench::step_time - 1; ++steps) {
+            // The connection breaks within the filler, or lasts until the goodbye.
+            for (const int steps_more : {1, 5}) {
+                SCOPED_TRACE(::testing::PrintToString(std::tuple(codec, steps, steps_more)));
+                ASSERT_EQ(interrupted(scenario, true, steps, steps_more), expected);
+                ASSERT_EQ(interrupted(scenario, false, steps, steps_more), expected);
+            }
+        }
+    }
+}
+
 TEST(Recovery, SurvivesARestartOfEitherEndAtEveryStep) {
     const std::vector<float> expected = undisturbed({}, {"a", "b"});
     for (int steps = 0; steps < 30; ++steps) {

@@ -51,6 +51,10 @@ public:
     /// Returns false, having taken nothing, if `piece` goes past the last weight.
     [[nodiscard]] bool write(Bytes piece) noexcept;
     [[nodiscard]] bool complete() const noexcept { return offset_ == size(); }
+    /// Where the bytes still to come will go unchanged. Float16 has no such place.
+    [[nodiscard]] MutableBytes room() const noexcept {
+        return halves_ ? MutableBytes() : std::as_writable_bytes(weights_).subspan(offset_);
+    }
 
 private:
     [[nodiscard]] std::size_t size() const noexcept {

@@ -143,6 +143,12 @@ public:
     /// A connection that has something new to transmit, or wants to be closed.
     [[nodiscard]] std::optional<ConnectionId> next_to_serve() noexcept;
 
+    // Optional, and as in `WorkerProtocol`: they spare a large model a copy in each direction.
+
+    [[nodiscard]] MutableBytes input_in_place(ConnectionId connection) noexcept;
+    [[nodiscard]] Bytes output_in_place(ConnectionId connection) noexcept;
+    void skip_output(ConnectionId connection, std::size_t count) noexcept;
+
     // For a transport that has fewer connections than workers, and serves them in turn.
 
     /// Whether the connection could end now without undoing any work.
@@ -215,6 +221,7 @@ private:
     // leader_connections.cpp. Handlers return false if the message is damaged or out of turn.
     bool handle(ConnectionId connection, MessageType type, Bytes payload) noexcept;
     bool on_message(ConnectionId connection, const message::Goodbye& goodbye) noexcept;
+    void note_sent(ConnectionId connection, std::size_t bytes) noexcept;
     Outbox& outbox(ConnectionId connection) noexcept;
     void dismiss(ConnectionId connection, const message::Goodbye& why) noexcept;
     void part(ConnectionId connection, const message::Goodbye& why, bool by_worker) noexcept;

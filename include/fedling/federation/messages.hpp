@@ -73,6 +73,7 @@ enum class MessageType : std::uint8_t {
     fallback,
     batch,
     gradient,
+    long_data,  ///< `data` whose length counts kibibytes.
 };
 
 namespace message {

@@ -18,6 +18,9 @@ public:
     /// With `Strategy::Order::by_name`, all of a round's updates may need room at once.
     [[nodiscard]] virtual bool reserve(Key key, std::size_t bytes, bool urgent) noexcept = 0;
     virtual void write(Key key, std::size_t offset, Bytes piece) noexcept = 0;
+    /// All that was reserved, if it lies in memory. `write` may then be given a piece that is
+    /// already in its place there.
+    [[nodiscard]] virtual MutableBytes memory_of(Key /*key*/) noexcept { return {}; }
     /// The first `bytes`, aligned for a float, and valid until the next call of any function here.
     /// A store that fails returns none, and its owner must then end the run.
     [[nodiscard]] virtual Bytes load(Key key, std::size_t bytes) noexcept = 0;

@@ -35,6 +35,8 @@ public:
     [[nodiscard]] bool open(WorkerId worker, std::uint32_t offset) noexcept;
     /// Returns false if the update is now too long.
     [[nodiscard]] bool append(WorkerId worker, Bytes piece) noexcept;
+    /// Where the store will put the rest of an open update, if that is in memory.
+    [[nodiscard]] MutableBytes room(WorkerId worker) noexcept;
     /// Judges an update that has ended.
     [[nodiscard]] std::optional<Rejection> check(WorkerId worker) noexcept;
     /// Of an update that has ended, if it decodes. Valid until the next call.

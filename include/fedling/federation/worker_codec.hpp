@@ -33,6 +33,10 @@ public:
                                       std::span<float> parameters) noexcept;
     /// Returns false if the body is too long.
     [[nodiscard]] bool write(Bytes piece) noexcept;
+    /// Where `write` will put the rest of the body, if it copies that unchanged.
+    [[nodiscard]] MutableBytes room() const noexcept {
+        return sends_deltas(form_) ? MutableBytes() : whole_.room();
+    }
     /// Whether the body was whole. The parameters are then the model that it holds.
     [[nodiscard]] bool end_download() noexcept;
 

@@ -54,6 +54,11 @@ public:
     void abandon() noexcept;
 
     [[nodiscard]] std::size_t transmit(MutableBytes output, const Handouts& handouts) noexcept;
+    /// As `MessageWriter` has them, for a model only.
+    [[nodiscard]] Bytes output_in_place() noexcept {
+        return body_ == Body::model ? writer_.output_in_place() : Bytes();
+    }
+    void skip_output(std::size_t count) noexcept { writer_.skip(count); }
     [[nodiscard]] bool sends_gradient() const noexcept {
         return gradient_due_ || body_ == Body::gradient;
     }

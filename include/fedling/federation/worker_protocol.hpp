@@ -84,6 +84,15 @@ public:
     /// Whether to close the connection, once what `transmit` gave has been sent.
     [[nodiscard]] bool wants_close() const noexcept;
 
+    // Optional, for a driver that can spare a large model the copy through its own buffers. Each
+    // span is valid until the next call, and is empty when there is nothing to gain.
+
+    /// Where to read the next input, before passing it to `receive`.
+    [[nodiscard]] MutableBytes input_in_place() const noexcept;
+    /// What `transmit` would give next. Tell `skip_output` how much of it was sent.
+    [[nodiscard]] Bytes output_in_place() noexcept { return connection_.writer.output_in_place(); }
+    void skip_output(std::size_t count) noexcept;
+
     /// Call `advance` by `deadline()`, even when the link is silent or down.
     void advance(Instant now) noexcept;
     [[nodiscard]] Instant deadline() const noexcept;

@@ -63,6 +63,14 @@ public:
     virtual void closed(LinkEnd end, const std::string& reason) = 0;
     /// Whether the stream may end with `LinkEnd::turn_over`, to make way for another peer.
     [[nodiscard]] virtual bool can_wait() const { return false; }
+
+    // A reliable stream with no key passes bytes through unchanged, and these spare it a copy.
+
+    /// Where to read the next input, all of which `receive` must then take; empty for anywhere.
+    [[nodiscard]] virtual MutableBytes input_in_place() { return {}; }
+    /// What `transmit` would copy next, or nothing. `skip_output` follows, with the bytes sent.
+    [[nodiscard]] virtual Bytes output_in_place() { return {}; }
+    virtual void skip_output(std::size_t /*count*/) {}
 };
 
 struct NetworkOptions {

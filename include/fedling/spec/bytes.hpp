@@ -28,6 +28,18 @@ inline std::string_view text_of(Bytes bytes) noexcept {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+template <typename Byte>
+std::span<Byte> at_most(std::span<Byte> bytes, std::size_t count) noexcept {
+    return bytes.first(count < bytes.size() ? count : bytes.size());
+}
+
+/// Copies `piece` to the start of `place`, unless it was read into there.
+inline void put(Bytes piece, MutableBytes place) noexcept {
+    if (!piece.empty() && piece.data() != place.data()) {
+        std::memcpy(place.data(), piece.data(), piece.size());
+    }
+}
+
 /// Writes fields into a buffer. Past its end it only counts, so an empty buffer measures a form.
 class ByteWriter {
 public:
