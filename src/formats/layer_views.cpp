@@ -4,6 +4,8 @@
 
 #include <fedling/support/record.hpp>
 
+#include "job/fields.hpp"
+
 namespace fedling::exchange {
 
 Tensor LayerView::biases_or_zeros(std::int64_t count) const {
@@ -100,6 +102,25 @@ std::vector<std::pair<std::string, std::string>> metadata_of(const Schema& schem
     add("classes", schema.classes);
     add("targets", schema.targets);
     return metadata;
+}
+
+Schema names_from(const std::map<std::string, std::string>& metadata, const std::string& file) {
+    const auto list = [&](const std::string& key) {
+        const auto found = metadata.find(key);
+        return JsonValue::parse(found == metadata.end() ? "[]" : found->second,
+                                file + '[' + key + ']');
+    };
+    const auto names = [&](const char* key) {
+        std::vector<std::string> result;
+        for (const JsonValue& item : list(key).items()) result.push_back(item.text());
+        return result;
+    };
+    Schema schema{.columns = names("columns"),
+                  .targets = names("targets"),
+                  .classes = names("classes"),
+                  .vocabulary = names("vocabulary")};
+    read_json(list("categories"), schema.categories);
+    return schema;
 }
 
 }  // namespace fedling::exchange

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -62,5 +63,8 @@ void fold(const Affine& affine, std::span<float> parameters);
 
 /// The names that an exported model's user needs, each list in JSON.
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> metadata_of(const Schema& schema);
+/// The reverse, as a schema with no numbers. Throws InputError.
+[[nodiscard]] Schema names_from(const std::map<std::string, std::string>& metadata,
+                                const std::string& file);
 
 }  // namespace fedling::exchange

@@ -142,6 +142,7 @@ std::vector<std::string> ModelBuilder::classes(const ImportOptions& options, Los
     const std::uint32_t count = class_count(shape_.values());
     std::vector<std::string> names(options.classes.size());
     std::ranges::transform(options.classes, names.begin(), canonical_label);
+    if (names.empty() && names_) names = names_->classes;
     if (names.empty()) {
         if (loss == Loss::mean_squared_error) return {};
         if (count > limits::classes) unsupported("a softmax of " + counted(count, "class"));
@@ -158,25 +159,58 @@ std::vector<std::string> ModelBuilder::classes(const ImportOptions& options, Los
     return names;
 }
 
+void ModelBuilder::add_softmax() {
+    place_ = "--softmax";
+    // A single logit stands for two classes, and their softmax is its sigmoid.
+    const Activation squash = shape_.values() == 1 ? Activation::sigmoid : Activation::softmax;
+    if (layers().back().activation == squash)
+        unsupported(fmt::format("a second {}", name_of(squash)));
+    activate(squash);
+}
+
+Loss ModelBuilder::loss_for(const ImportOptions& options) const {
+    const Activation last = layers().back().activation;
+    if (last == Activation::softmax) return Loss::cross_entropy;
+    const bool may_classify =
+        !names_ || !names_->classes.empty() || !options.classes.empty() || options.add_softmax;
+    return may_classify && last == Activation::sigmoid && shape_.values() == 1
+               ? Loss::binary_cross_entropy
+               : Loss::mean_squared_error;
+}
+
+void ModelBuilder::restore_names(ModelFile& contents) {
+    if (!names_) return;
+    if (!names_->vocabulary.empty()) note("the model now takes word indices, and not sentences");
+    Schema named = contents.schema;
+    named.columns = names_->columns;
+    named.targets = names_->targets;
+    // Categories that were known by their number cannot be found without the rest of the job.
+    if (!named.columns.empty()) named.categories = names_->categories;
+    const std::uint32_t inputs = model_.input.values();
+    if (!fits_inputs(named, inputs) || !fits_outputs(named, shape_.values())) {
+        return note("the names of its columns no longer fit the graph, and are left out");
+    }
+    // This leaves the categories' inputs unscaled, even with --divide-by.
+    add_category_inputs(named, inputs - category_inputs(named.categories), false);
+    contents.reading.target = named.targets;
+    contents.schema = std::move(named);
+}
+
 ImportedModel ModelBuilder::finish(const ImportOptions& options) {
     place_.clear();
     if (parameters_.empty()) unsupported("a model with no weights");
-    if (options.add_softmax) {
-        place_ = "--softmax";
-        if (layers().back().activation == Activation::softmax) unsupported("a second softmax");
-        activate(Activation::softmax);
-    }
-    const Activation last = layers().back().activation;
-    const Loss loss = last == Activation::softmax ? Loss::cross_entropy
-                      : last == Activation::sigmoid && shape_.values() == 1
-                          ? Loss::binary_cross_entropy
-                          : Loss::mean_squared_error;
+    if (options.add_softmax) add_softmax();
+    const Loss loss = loss_for(options);
     ModelFile contents{.loss = loss,
                        .schema = {.classes = classes(options, loss),
                                   .feature_scalings = scalings(options.divide_by)}};
-    if (contents.schema.classes.empty() && shape_.values() > 1 &&
-        is_linear_product(layers().back())) {
-        note("the outputs are taken as a regression's; if they are logits, add --softmax");
+    restore_names(contents);
+    if (!names_ && is_linear_product(layers().back())) {
+        if (contents.schema.classes.empty()) {
+            note("the outputs are taken as a regression's; if they are logits, add --softmax");
+        } else if (shape_.values() == 1) {
+            note("an output above 0.5 means the second class; if it is a logit, add --softmax");
+        }
     }
     contents.model = std::move(model_);
     contents.parameters = std::move(parameters_);

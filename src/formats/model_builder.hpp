@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <fedling/formats/exchange.hpp>
@@ -44,11 +46,16 @@ public:
     void transform(Affine affine);
     /// Makes an LSTM that has just been added return only its last step.
     void keep_last_step();
+    /// For a file that Fedling wrote, in which no classes means a regression.
+    void set_names(Schema names) { names_ = std::move(names); }
 
     [[nodiscard]] ImportedModel finish(const ImportOptions& options);
 
 private:
     void fold_into_last(Affine affine);
+    void add_softmax();
+    [[nodiscard]] Loss loss_for(const ImportOptions& options) const;
+    void restore_names(ModelFile& contents);
     [[nodiscard]] std::vector<Scaling> scalings(float divide_by) const;
     [[nodiscard]] std::vector<std::string> classes(const ImportOptions& options, Loss loss) const;
 
@@ -59,6 +66,7 @@ private:
     std::vector<float> parameters_;
     std::size_t last_start_ = 0;  // Of the last layer's parameters.
     Affine input_;                // Empty, or for each input.
+    std::optional<Schema> names_;
     std::vector<std::string> notes_;
 };
 

@@ -82,6 +82,53 @@ TEST(Import, TakesBackWhatWasExported) {
     }
 }
 
+TEST(Import, TakesBackTheNamesOfWhatWasExported) {
+    const TempDir folder;
+    const DataFile rows{folder.write("rows.csv", "y,size,b,a\nyes,S,2,1\nno,L,-3,5\n")};
+    for (const Layer& last : {dense(2, Activation::softmax), dense(1, Activation::sigmoid)}) {
+        Random random(1);
+        ModelFile original = random_model({{4}, {last}}, random);
+        original.schema = {.columns = {"a", "b", "size=L", "size=S"},
+                           .targets = {"y"},
+                           .feature_scalings = {{1, 0.5F}, {2, 4}, {}, {}},
+                           .categories = {{"size", {"L", "S"}}}};
+        if (last.units == 2) original.schema.classes = {"yes", "no"};
+        const std::string bytes = encode_onnx(original);
+        const Model again(import_model(bytes, "m.onnx", {}).contents);
+        EXPECT_EQ(again.schema(), original.schema);
+        EXPECT_THAT(again.contents().reading.target, testing::ElementsAre("y"));
+        EXPECT_EQ(again.predict(again.read(rows, Purpose::predicting)).values,
+                  Model(original).predict(Model(original).read(rows, Purpose::predicting)).values);
+        EXPECT_THAT(import_model(bytes, "m.onnx", {.classes = {"p", "q"}}).contents.schema.classes,
+                    testing::ElementsAre("p", "q"));
+    }
+}
+
+/// A dense layer of one unit over an input of these sizes, as another framework would write it.
+std::string foreign_dense(const Sizes& input) {
+    GraphWriter graph;
+    const std::string weights = graph.floats(counting({exchange::count_of(input), 1}));
+    const std::string logit = graph.node("Gemm", {graph.node("Flatten", {"input"}), weights});
+    return replaced(graph.finish(input, logit, {1}, {}), "fedling", "pytorch");
+}
+
+TEST(Import, MovesTheChannelsOfAFlattenedImageOnlyIfTheyAreFirst) {
+    for (const Sizes& input : {Sizes{1, 6, 5}, Sizes{6, 5, 1}}) {
+        const ModelFile model = import_model(foreign_dense(input), "m.onnx", {}).contents;
+        EXPECT_EQ(model.model.input, Shape(6, 5, 1));
+        EXPECT_EQ(model.parameters, counting({30}).floats());
+    }
+}
+
+TEST(Import, CutsASingleLogitAtZero) {
+    const std::string bytes = foreign_dense({2});
+    EXPECT_THAT(import_model(bytes, "m.onnx", {.classes = {"no", "yes"}}).notes,
+                testing::ElementsAre(HasSubstr("if it is a logit, add --softmax")));
+    const Model model(import_model(bytes, "m.onnx", {{"no", "yes"}, true}).contents);
+    EXPECT_THAT(model.classify(make_dataset(2, {0, 0.25F, 0, -0.25F})),
+                testing::ElementsAre("yes", "no"));
+}
+
 TEST(Import, RefusesKerasLayersAndOptionsByName) {
     struct Case {
         const char* file;

@@ -67,6 +67,7 @@ struct Graph {
     std::map<std::string, Tensor> initializers;
     std::vector<Port> inputs;
     std::vector<Port> outputs;
+    std::map<std::string, std::string> metadata;
 };
 
 /// Reads an ONNX file that is in memory. External weights come only from the folder of `path`, or

@@ -32,7 +32,10 @@ bool takes_channels_first(const Graph& graph) {
             break;
         }
     }
-    return rank == 4;
+    // No node shows it, as when an image is only flattened. Images have few channels.
+    constexpr std::int64_t most_channels = 4;
+    const Sizes& sizes = graph.inputs[0].sizes;
+    return rank == 4 && (sizes[1] <= most_channels || sizes[3] > most_channels);
 }
 
 /// A constant, or the places of an activation (see `LayerReader`).
@@ -221,7 +224,10 @@ private:
 namespace fedling::exchange {
 
 void import_onnx(std::string_view bytes, const std::filesystem::path& path, ModelBuilder& builder) {
-    onnx::GraphReader(onnx::parse_graph(bytes, path), builder).read();
+    onnx::Graph graph = onnx::parse_graph(bytes, path);
+    if (graph.producer == onnx::producer)
+        builder.set_names(names_from(graph.metadata, path.string()));
+    onnx::GraphReader(std::move(graph), builder).read();
 }
 
 }  // namespace fedling::exchange

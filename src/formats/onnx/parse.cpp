@@ -127,7 +127,8 @@ public:
     explicit Parser(const fs::path& path) : path_(path), file_(path.string()) {}
 
     Graph graph_of(const Message& model) {
-        Graph graph{.producer = model.text(ModelField::producer_name)};
+        Graph graph{.producer = model.text(ModelField::producer_name),
+                    .metadata = model.entries(ModelField::metadata)};
         for (const Message& opset : model.list(ModelField::opset_import)) {
             if (!is_standard(opset.bytes(OpsetField::domain))) continue;
             graph.opset = opset.integer(OpsetField::version);
