@@ -8,14 +8,22 @@ namespace {
 
 constexpr const char* checkpoint_name = "checkpoint.bin";
 constexpr const char* workers_name = "workers.csv";
-/// In the order of removal: what marks a run as finished, or as one to resume, goes first.
-constexpr std::array result_names{summary_file_name, checkpoint_name,  model_file_name,
-                                  metrics_file_name, report_file_name, workers_name,
+/// In the order of removal: what marks a run as finished, or as one to resume, goes first, and what
+/// shows that the rest are a run's goes last.
+constexpr std::array result_names{summary_file_name, checkpoint_name, model_file_name,
+                                  report_file_name,  workers_name,    metrics_file_name,
                                   run_job_file_name};
 
 bool is_present(const std::filesystem::path& path) {
     std::error_code ignored;
     return std::filesystem::exists(path, ignored);
+}
+
+/// Users have files called workers.csv or summary.json too.
+bool holds_a_run(const std::filesystem::path& directory) {
+    const auto has = [&directory](const char* name) { return is_present(directory / name); };
+    return has(metrics_file_name) || has(checkpoint_name) || has(run_job_file_name) ||
+           (has(summary_file_name) && has(model_file_name) && has(report_file_name));
 }
 
 void remove_result(const std::filesystem::path& path) {
@@ -29,14 +37,20 @@ void remove_result(const std::filesystem::path& path) {
 RunDirectory::RunDirectory(std::filesystem::path path, Existing existing)
     : path_(std::move(path)), lock_(path_) {
     if (existing == Existing::resume && is_present(checkpoint_path())) return;
-    for (const char* name : result_names) {
-        if (existing == Existing::overwrite) {
-            remove_result(path_ / name);
-        } else if (is_present(path_ / name)) {
+    const bool is_run = holds_a_run(path_);
+    for (const std::string name : result_names) {
+        if (!is_present(path_ / name)) continue;
+        if (!is_run) {
             throw InputError({path_.string(), "",
-                              std::string("already has the ") + name + " of another run",
+                              "has a " + name + " that is not a run's, and a run would replace it",
+                              "choose another directory, or move that file"});
+        }
+        if (existing != Existing::overwrite) {
+            throw InputError({path_.string(), "", "already has the " + name + " of another run",
                               "choose another directory, or add --overwrite to replace that run"});
         }
+        // This may be the very job that is running, so only `record_job` replaces it.
+        if (name != run_job_file_name) remove_result(path_ / name);
     }
 }
 
@@ -68,7 +82,7 @@ void RunDirectory::rewind(std::size_t count) const {
 }
 
 void RunDirectory::record_job(const Job& job) const {
-    if (job.data.train.empty()) return;
+    if (job.data.train.empty()) return remove_result(path_ / run_job_file_name);
     replace_file(path_ / run_job_file_name, bytes_of(to_json(job) + '\n'));
 }
 
