@@ -76,6 +76,10 @@ void check_a_board_can_lead(const Job& job) {
         throw InputError({job.source, "federation.split", "is not applied by a board that leads",
                           fix + "leave it out"});
     }
+    if (job.federation.balance_classes) {
+        throw InputError({job.source, "federation.balance_classes",
+                          "is not applied by a board that leads", fix + "leave it out"});
+    }
     if (job.base) {
         throw InputError({job.source, "base", "is not read by a board that leads",
                           "lead it from a PC, with boards as its workers"});

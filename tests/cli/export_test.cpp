@@ -34,6 +34,8 @@ TEST(Export, RefusesBadInputAndWritesNothing) {
         {{"export", job, "--format", "c", "--out", out, "--name", "a;b"}, "constant in C"},
         {{"export", job, "--format", "c", "--out", out, "--set", "federation.strategy=median"},
          "lead it from a PC"},
+        {{"export", job, "--format", "c", "--out", out, "--set", "federation.balance_classes=true"},
+         "balance_classes: is not applied"},
         {{"export", taken, "--format", "c", "--out", out}, "safetensors"},
         {{"export-data", job, "--shard", "4/4", "--out", out}, "4/4"},
         {{"export-data", job, "--test", "--set", "data.test=null", "--out", out}, "add a test set"},
