@@ -119,10 +119,31 @@ void plan_features(ColumnPlan& plan, std::span<const std::string> names, const R
     }
 }
 
+/// A file to predict for may lack its target, and then each later column has another number.
+void check_numbering(std::uint32_t width, const ReadRules& rules, const std::string& file) {
+    if (rules.inputs == 0 || (width == rules.inputs && rules.categories.empty())) return;
+    std::size_t all = rules.inputs + rules.categories.size() + rules.target.size();
+    std::uint32_t last = 0;
+    for (const std::string& name : rules.ignore) {
+        const auto number = parse_count(name);
+        if (number) ++all;
+        last = std::max(last, number.value_or(0));
+    }
+    for (const CategoryColumn& category : rules.categories) {
+        last = std::max(last, parse_count(category.column).value_or(0));
+    }
+    const auto is_earlier = [last](const std::string& target) {
+        return parse_count(target).value_or(last) < last;
+    };
+    if (width < all && std::ranges::any_of(rules.target, is_earlier))
+        throw shifted_columns(file, "", width, all);
+}
+
 }  // namespace
 
 ColumnPlan plan_columns(std::span<const std::string> names, std::uint32_t width,
                         const ReadRules& rules, Content content, const std::string& file) {
+    if (names.empty() && rules.purpose == Purpose::predicting) check_numbering(width, rules, file);
     const ColumnIndex index(names, width);
     std::vector<bool> usable = usable_columns(index, names, width, rules);
     ColumnPlan plan = plan_terms(index, names, rules, file, usable);
@@ -185,6 +206,31 @@ std::vector<std::uint32_t> target_order(std::span<const std::string> wanted, con
     const Table& table = data.table();
     if (table.target_count == 0) return {};
     return column_order(wanted, table.target_columns, table.target_count, data.file());
+}
+
+void check_roles(std::span<const std::string> features, std::span<const std::string> targets,
+                 const Dataset& data) {
+    const Table& table = data.table();
+    const std::vector<std::string>& taken = table.target_columns;
+    if (targets.size() != 1 || taken.size() != 1 || taken[0] == targets[0] ||
+        !table.origins[0].labels_file.empty()) {
+        return;
+    }
+    if (std::ranges::count(features, taken[0]) + std::ranges::count(table.columns, targets[0]) == 0)
+        return;
+    throw InputError({data.file(), "",
+                      fmt::format("has {} in the target's place, where the training rows have {}",
+                                  in_quotes(taken[0]), in_quotes(targets[0])),
+                      fmt::format("set data.target to {}", in_quotes(targets[0]))});
+}
+
+InputError shifted_columns(const std::string& file, const std::string& place, std::size_t found,
+                           std::size_t wanted) {
+    return InputError(
+        {file, place,
+         fmt::format("has {} of the {} and no header, so it is not clear which is which", found,
+                     counted(wanted, "column")),
+         "keep every column of the training file; the target's cells may be empty"});
 }
 
 InputError not_utf8(const std::string& file, const std::string& place) {

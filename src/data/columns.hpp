@@ -55,6 +55,14 @@ struct ColumnPlan {
 [[nodiscard]] std::vector<std::uint32_t> target_order(std::span<const std::string> wanted,
                                                       const Dataset& data);
 
+/// By default the target is a file's last column. Throws InputError if that has given `data` a
+/// target in place of one of these features, or the reverse.
+void check_roles(std::span<const std::string> features, std::span<const std::string> targets,
+                 const Dataset& data);
+
+/// The error for a file with no header that may lack its target, which would shift other columns.
+[[nodiscard]] InputError shifted_columns(const std::string& file, const std::string& place,
+                                         std::size_t found, std::size_t wanted);
 [[nodiscard]] InputError not_utf8(const std::string& file, const std::string& place);
 
 /// Throws InputError unless `name`, of a column or a class, is short enough and is UTF-8.

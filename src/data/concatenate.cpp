@@ -35,6 +35,7 @@ public:
     }
 
     void add(const Dataset& part) {
+        check_roles(table_.columns, table_.target_columns, part);
         if (contents_of(part) != contents_of(first_) ||
             part.feature_count() != first_.feature_count()) {
             throw InputError({part.file(), "",

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -49,8 +50,12 @@ public:
         std::vector<float> features;
         const auto targets = row_.begin() + static_cast<std::ptrdiff_t>(plan_.features.size());
         const std::size_t bytes = cursor_.bytes_left();
-        while (cursor_.next_row()) {
+        for (std::uint32_t next_line = 0; cursor_.next_row(); next_line = cursor_.line()) {
             line_ = cursor_.line();
+            if (table_.rows > 0 && line_ > next_line) {
+                if (blank_lines_ == 0) first_blank_line_ = next_line;
+                blank_lines_ += line_ - next_line;
+            }
             if (table_.rows == limits::rows) {
                 throw InputError(
                     {file_, "", fmt::format("has more than {} rows", limits::rows), "split it"});
@@ -148,6 +153,14 @@ private:
         if (std::ranges::any_of(std::span(columns_).subspan(cells), is_used)) {
             throw short_row(line_, cells, layout_.width, file_);
         }
+        // With the names of data.columns, the cell that is absent may be an earlier target's.
+        if (rules_.purpose != Purpose::predicting || rules_.csv.columns.empty()) return;
+        for (const std::string& target : rules_.target) {
+            const auto index = std::ranges::find(layout_.names, target) - layout_.names.begin();
+            if (std::any_of(columns_.begin() + index, columns_.end(), is_used)) {
+                throw shifted_columns(file_, fmt::format("line {}", line_), cells, layout_.width);
+            }
+        }
     }
 
     [[nodiscard]] float number_in(std::string_view cell, std::uint32_t index) const {
@@ -220,8 +233,23 @@ private:
         }
     }
 
+    /// A schema that fills missing values accepts these, which may only be spelt another way.
+    void note_unknown_values(const Categories& column, const CategoryColumn& known) {
+        if (rules_.missing != Missing::mean || known.values.empty()) return;
+        std::set<std::string> values{""};
+        for (const std::string& value : known.values) values.insert(canonical_label(value));
+        std::vector<std::string> unknown = column.names;
+        std::erase_if(unknown, [&](const std::string& name) { return values.contains(name); });
+        if (unknown.empty()) return;
+        table_.notes.push_back(fmt::format("{}: unknown values of {} count as missing: {}", file_,
+                                           in_quotes(column.column), listed(unknown)));
+    }
+
     void describe_table() {
-        for (CategoryBuilder& names : categories_) table_.categories.push_back(names.finish());
+        for (std::size_t index = 0; index < categories_.size(); ++index) {
+            note_unknown_values(table_.categories.emplace_back(categories_[index].finish()),
+                                rules_.categories[index]);
+        }
         table_.shape = {static_cast<std::uint32_t>(plan_.features.size())};
         table_.target_count = static_cast<std::uint32_t>(row_.size() - plan_.features.size());
         table_.labels = labels_.finish();
@@ -232,6 +260,16 @@ private:
                 fmt::format("{}: passed over {} above the table", file_, counted(titles, "line")));
         }
         const std::vector<std::string>& names = layout_.names;
+        if (blank_lines_ > 0 && rules_.purpose == Purpose::predicting) {
+            table_.notes.push_back(
+                fmt::format("{}: there are no outputs for {}, the first at line {}", file_,
+                            counted(blank_lines_, "blank line"), first_blank_line_));
+        }
+        if (names.empty() && rules_.features.size() > 1) {
+            table_.notes.push_back(
+                fmt::format("{}: has no header, so its features are taken to be {}", file_,
+                            listed(rules_.features)));
+        }
         if (names.empty()) return;
         for (const std::uint32_t index : plan_.features) table_.columns.push_back(names[index]);
         for (const std::uint32_t index : plan_.targets)
@@ -255,6 +293,8 @@ private:
     CsvCursor cursor_;
     char decimal_ = '.';
     std::uint32_t line_ = 0;
+    std::uint32_t blank_lines_ = 0;  // Between rows.
+    std::uint32_t first_blank_line_ = 0;
     std::vector<float> row_;
     CategoryBuilder labels_;
     std::vector<CategoryBuilder> groups_;

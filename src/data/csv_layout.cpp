@@ -293,6 +293,16 @@ CsvLayout find_layout(const std::string& text, const ReadRules& rules, const std
     if (format.skip_lines && header != top) header = nullptr;
     const Row& first = format.skip_lines ? *top : first_row(excerpt, finder);
     if (format.header == true && header == nullptr) header = &first;
+    // A model brings along the skip_lines of its training file, whose titles this one may lack.
+    const std::uint32_t skipped = format.skip_lines.value_or(0);
+    if (skipped > 0 && header == nullptr && !format.header && format.columns.empty() &&
+        !rules.features.empty()) {
+        throw InputError(
+            {file, "",
+             fmt::format("has no header after the {} of data.skip_lines", counted(skipped, "line")),
+             "set data.skip_lines to the number of its titles; if it has no header, set "
+             "data.header to false"});
+    }
     const Row& start = header != nullptr ? *header : first;
     const bool is_doubtful = header != nullptr ? finder.may_be_data(*header)
                                                : format.columns.empty() && !first.cells.empty() &&

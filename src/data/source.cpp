@@ -85,6 +85,7 @@ void check_targets(const Dataset& data, Loss loss) {
 
 DatasetSource::DatasetSource(Dataset data, const Schema& schema, Shape input, std::uint32_t outputs)
     : data_(std::move(data)), inputs_(input.values()) {
+    if (outputs != 0) check_roles(schema.columns, schema.targets, data_);
     if (!fits_inputs(schema, inputs_)) {
         check_shape(data_, input);  // The likely cause, and the clearer message.
         throw misfit();

@@ -233,5 +233,25 @@ TEST(Csv, OutlinesAFileThatNoJobDescribes) {
     EXPECT_EQ(found.columns[1].missing, 1);
 }
 
+TEST(Csv, ColumnsKnownByTheirPlaceCannotShiftWhenTheTargetIsLeftOut) {
+    const ReadRules numbered{
+        .target = {"1"}, .ignore = {"2"}, .inputs = 2, .purpose = Purpose::predicting};
+    const ReadRules named{.target = {"y"},
+                          .features = {"a", "b"},
+                          .csv = {.columns = {"y", "a", "b", "id"}},
+                          .purpose = Purpose::predicting};
+    const std::string expected = rows_of(parse("5,6\n", numbered));
+    EXPECT_EQ(rows_of(parse(",900,5,6\n", numbered)), expected);
+    EXPECT_EQ(rows_of(parse(",5,6,900\n", named)), expected);
+    EXPECT_THAT(refusal([&] { return parse("900,5,6\n", numbered); }), HasSubstr("may be empty"));
+    EXPECT_THAT(refusal([&] { return parse("5,6,900\n", named); }), HasSubstr("may be empty"));
+}
+
+TEST(Csv, TellsOfCategoriesThatWillCountAsMissing) {
+    const ReadRules rules{.missing = Missing::mean, .categories = {{"c", {"red", "1.0"}}}};
+    EXPECT_THAT(parse("a,c,y\n1,red,0\n2,Red,1\n3,,0\n4,1,1\n", rules).notes(),
+                ElementsAre(R"(t.csv: unknown values of "c" count as missing: "Red")"));
+}
+
 }  // namespace
 }  // namespace fedling

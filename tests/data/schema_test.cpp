@@ -169,5 +169,19 @@ TEST(Partition, TestSlicesAreCutFromEachFile) {
                 ElementsAre(1, 6, 12));
 }
 
+TEST(Schema, TheLastColumnOfAnotherFileCannotPassForTheTarget) {
+    const Dataset first = parse_dataset({"first.csv", "a,y\n5,0\n6,1\n"}, {});
+    const Schema schema = make_schema(summarize(first, false), {.outputs = 2});
+    for (const char* text : {"a,y,guess\n5,0,1\n", "y,a\n0,1\n"}) {
+        const Dataset other = parse_dataset({"other.csv", text}, {});
+        EXPECT_THAT(refusal([&] { return DatasetSource(other, schema, Shape(1), 2); }),
+                    HasSubstr(R"(set data.target to "y")"));
+        EXPECT_THAT(refusal([&] { return concatenate(std::array{first, other}); }),
+                    HasSubstr(R"(set data.target to "y")"));
+    }
+    const Dataset renamed = parse_dataset({"other.csv", "a,class\n5,0\n"}, {});
+    EXPECT_EQ(DatasetSource(renamed, schema, Shape(1), 2).size(), 1);
+}
+
 }  // namespace
 }  // namespace fedling

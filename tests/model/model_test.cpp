@@ -44,6 +44,30 @@ TEST(ModelFile, VersionOneOpensAndPredicts) {
     EXPECT_EQ(folder.read("out.csv"), "\"predicted_=y, \"\"z\"\"\"\n120\n65\n");
 }
 
+TEST(ModelFile, SaysWhereAFileMayNotLineUp) {
+    const test::TempDir folder;
+    const auto notes = [&](const char* text) {
+        return Model(linear_model())
+            .read({folder.write("r.csv", text)}, Purpose::predicting)
+            .notes();
+    };
+    EXPECT_THAT(notes("a;b\n1;2\n;\n3;4\n;\n"),
+                ElementsAre(HasSubstr("no outputs for 1 blank line, the first at line 3")));
+    EXPECT_THAT(notes("1;2\n3;4\n"), ElementsAre(HasSubstr(R"(taken to be "a", "b")")));
+    EXPECT_THAT(notes("a;b\n\n1;2\n3;4\n\n"), ElementsAre());
+}
+
+TEST(ModelFile, ItsTitleLinesCannotSwallowAnotherFilesHeader) {
+    ModelFile contents = linear_model();
+    contents.reading.csv.skip_lines = 2;
+    const test::TempDir folder;
+    const DataFile clean{folder.write("r.csv", "b;a\n1;2\n3;4\n5;6\n")};
+    const Model model(contents);
+    EXPECT_THAT(refusal([&] { return model.read(clean, Purpose::predicting); }),
+                HasSubstr("has no header after the 2 lines"));
+    EXPECT_EQ(model.read(clean, Purpose::predicting, {"data.skip_lines=0"}).size(), 3);
+}
+
 TEST(ModelFile, ErrorIsInTheTargetsUnits) {
     const Evaluation scores =
         Model(linear_model()).evaluate(make_dataset(2, {1, 0, 1, 0}, std::vector<float>{104, 112}));
@@ -118,6 +142,28 @@ TEST(RunDirectory, KeepsOneRunsResultsFromAnother) {
     EXPECT_EQ(open(Existing::overwrite), "accepted");
     EXPECT_FALSE(folder.has("run/model.safetensors"));
     EXPECT_TRUE(folder.has("run/mine.txt"));
+}
+
+TEST(RunDirectory, NeverRemovesAFileThatNoRunWrote) {
+    using enum RunDirectory::Existing;
+    for (const char* name : {"workers.csv", "summary.json", "model.safetensors", "report.html"}) {
+        const test::TempDir folder;
+        folder.write(name, "mine");
+        for (const auto existing : {refuse, overwrite, resume}) {
+            EXPECT_THAT(refusal([&] { return RunDirectory(folder / "", existing); }),
+                        HasSubstr("move that file"));
+        }
+        EXPECT_TRUE(folder.has(name));
+    }
+}
+
+TEST(RunDirectory, KeepsTheJobThatItMayBeRunningUntilTheEnd) {
+    const test::TempDir folder;
+    folder.write(run_job_file_name, "edited");
+    const RunDirectory run(folder / "", RunDirectory::Existing::overwrite);
+    EXPECT_TRUE(folder.has(run_job_file_name));
+    run.record_job({});
+    EXPECT_FALSE(folder.has(run_job_file_name));
 }
 
 TEST(RunDirectory, ResumesAfterItsLastWholeLine) {
