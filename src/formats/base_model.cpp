@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
@@ -7,6 +9,8 @@
 #include <fedling/support/files.hpp>
 #include <fedling/support/model_fault.hpp>
 #include <fedling/support/text.hpp>
+
+#include "data/cleaning.hpp"
 
 namespace fedling {
 namespace {
@@ -31,6 +35,12 @@ std::vector<Layer> kept_layers(const JobBase& base, const Job& job, std::vector<
     return layers;
 }
 
+/// Whether two lists have the same columns, in any order.
+bool name_alike(const auto& some, const auto& others, auto name_of_item) {
+    const auto name = [&](const auto& item) { return folded(std::invoke(name_of_item, item)); };
+    return std::ranges::is_permutation(some, others, {}, name, name);
+}
+
 /// The base's layers expect the inputs that they were trained on, so the job reads those, unless
 /// it names other columns for them.
 void read_as_before(const ModelFile& model, JobData& data) {
@@ -39,7 +49,10 @@ void read_as_before(const ModelFile& model, JobData& data) {
         data.features = schema.columns;
         data.features.resize(schema.columns.size() - category_inputs(schema.categories));
     }
-    if (data.categories.empty()) data.categories = schema.categories;
+    if (data.categories.empty() ||
+        name_alike(data.categories, schema.categories, &CategoryColumn::column)) {
+        data.categories = schema.categories;
+    }
     for (std::size_t index = 0; index < std::min(data.categories.size(), schema.categories.size());
          ++index) {
         data.categories[index].values = schema.categories[index].values;
@@ -69,6 +82,8 @@ Job start_from(JobBase base, Job job) {
     read_as_before(model, job.data);
     if (base.drop == 0 && job.model.layers.empty()) {
         if (job.data.classes.empty()) job.data.classes = model.schema.classes;
+        if (name_alike(job.data.target, model.schema.targets, std::identity()))
+            job.data.target = model.schema.targets;
     } else {
         model.schema.target_scalings.clear();
     }

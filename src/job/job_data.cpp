@@ -68,6 +68,14 @@ Split with_scoring_files(const Job& job, Split split) {
     ReadRules rules = read_rules(job);
     const JobTest& validation = job.data.validation;
     if (!validation.file.empty()) {
+        for (const DataFile& source : job.data.train) {
+            std::error_code ignored;
+            if (!std::filesystem::equivalent(source.file, validation.file, ignored)) continue;
+            throw InputError(
+                {job.source, "data.validation",
+                 "is a training file, so it would give the training rows again",
+                 R"(give its rows a file of their own, or use {"random_fraction": 0.2})"});
+        }
         split.validation = read_dataset({validation.file, validation.labels}, rules);
     }
     rules.purpose = Purpose::testing;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <fedling/formats/model_file.hpp>
 #include <fedling/job/job_data.hpp>
 
 #include "data/rows.hpp"
@@ -229,6 +230,11 @@ TEST_F(JobRows, ListedFeaturesFixTheOrderAndPassOverOtherColumns) {
         "1 2 = x; ");
 }
 
+TEST_F(JobRows, TheTrainingFileCannotBeTheValidationSet) {
+    EXPECT_THAT(refusal([&] { return load_data(job_with({"data.validation=" + file})); }),
+                HasSubstr("data.validation: is a training file"));
+}
+
 TEST_F(JobRows, ALeaderWithoutTheTrainingFileHasNoTestSet) {
     const Job job = job_with({by_site});
     std::filesystem::remove(file);
@@ -240,6 +246,22 @@ TEST_F(JobRows, ARecipeCannotNameAFile) {
         R"({"seed": 1, "task": "regression", "inputs": 1, "data": {"train": "other.csv"}})";
     EXPECT_THAT(refusal([&] { return load_worker_data(recipe, {file}); }),
                 HasSubstr("data.train: is not a known key"));
+}
+
+TEST(Job, ListsABasesColumnsInAnyOrder) {
+    const ModelFile base{.model = {.input = {3}, .layers = {dense(2)}},
+                         .loss = Loss::mean_squared_error,
+                         .schema = {.targets = {"p", "q"},
+                                    .categories = {{"colour", {"red"}}, {"size", {"L", "S"}}}},
+                         .parameters = std::vector<float>(8)};
+    const test::TempDir folder;
+    folder.write("base.safetensors", encode_model_file(base));
+    const Job job =
+        parse_job(R"({"base": "base.safetensors", "training": {"loss": "mean_squared_error"},
+        "data": {"categories": ["Size", "colour"], "target": ["Q", "p"]}})",
+                  folder / "j.json");
+    EXPECT_EQ(job.data.categories, base.schema.categories);
+    EXPECT_EQ(job.data.target, base.schema.targets);
 }
 
 TEST(Shard, IsAnIndexBelowACount) {
