@@ -47,6 +47,7 @@ struct Parts {
     MutableBytes learner;
     std::span<MutableBytes> upload_entries;
     MutableBytes uploads;
+    std::size_t summary_room = 0;  // For workers that have restarted, while others upload.
     std::size_t enough_for_uploads = 0;
 };
 
@@ -94,9 +95,11 @@ Parts::Parts(const fedling_leader_config& config, Memory& memory) noexcept
                                 aligned(SchemaPool::memory_bytes(document, classes));
     const auto inference = plan_inference(settings.architecture, 1);
     const std::size_t predicting = inference ? aligned(inference->arena_bytes) : 0;
-    enough_for_uploads = document + std::max({update, pooling, predicting});
+    summary_room = config.port_count * document;
+    enough_for_uploads = document + std::max({summary_room + update, pooling, predicting});
     uploads = memory.rest();
-    settings.send_at_once = uploads.size() >= document + settings.max_workers * update;
+    settings.send_at_once =
+        uploads.size() >= document + summary_room + settings.max_workers * update;
 }
 
 fedling_status check(const fedling_leader_config* config) noexcept {
@@ -134,7 +137,8 @@ public:
           roster_memory_(parts.roster),
           ports_(parts.ports),
           fedavg_(parts.settings.federation.weighting, parts.sums),
-          uploads_(parts.upload_entries, parts.uploads),
+          uploads_(parts.upload_entries, parts.uploads, parts.settings.max_workers,
+                   parts.summary_room),
           protocol_(parts.settings, model_,
                     parts.sums.empty() ? static_cast<Strategy&>(replace_) : fedavg_, uploads_,
                     *this, parts.protocol) {

@@ -4,14 +4,21 @@
 
 namespace fedling::c_api {
 
-UploadMemory::UploadMemory(std::span<MutableBytes> entries, MutableBytes block) noexcept
-    : entries_(entries), block_(block.first(block.size() / alignment * alignment)) {
+UploadMemory::UploadMemory(std::span<MutableBytes> entries, MutableBytes block, Key workers,
+                           std::size_t summary_room) noexcept
+    : entries_(entries),
+      block_(block.first(block.size() / alignment * alignment)),
+      workers_(workers),
+      summary_room_(summary_room) {
     std::uninitialized_fill(entries.begin(), entries.end(), MutableBytes());
 }
 
 bool UploadMemory::reserve(Key key, std::size_t bytes, bool /*urgent*/) noexcept {
     const std::size_t size = aligned(bytes);
-    for (std::size_t start = 0; size <= block_.size() - start;) {
+    if (size > block_.size()) return false;
+    // A schema with long names may have left too little for both.
+    std::size_t start = key < workers_ ? std::min(summary_room_, block_.size() - size) : 0;
+    while (size <= block_.size() - start) {
         const auto in_the_way = std::find_if(entries_.begin(), entries_.end(), [&](auto entry) {
             return !entry.empty() && start_of(entry) < start + size &&
                    start < start_of(entry) + entry.size();

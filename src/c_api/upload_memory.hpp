@@ -9,8 +9,10 @@ namespace fedling::c_api {
 /// A leader's uploads, each in the first gap of one block that is large enough.
 class UploadMemory final : public UploadStore {
 public:
-    /// Borrows both. `entries` has an element for each key.
-    UploadMemory(std::span<MutableBytes> entries, MutableBytes block) noexcept;
+    /// Borrows both spans. `entries` has an element for each key, and the first `workers` are of
+    /// updates. Those leave `summary_room` at the start free, since a summary cannot wait.
+    UploadMemory(std::span<MutableBytes> entries, MutableBytes block, Key workers,
+                 std::size_t summary_room) noexcept;
 
     [[nodiscard]] bool reserve(Key key, std::size_t bytes, bool urgent) noexcept override;
     void write(Key key, std::size_t offset, Bytes piece) noexcept override;
@@ -30,6 +32,8 @@ private:
 
     std::span<MutableBytes> entries_;
     MutableBytes block_;
+    Key workers_;
+    std::size_t summary_room_;
 };
 
 }  // namespace fedling::c_api

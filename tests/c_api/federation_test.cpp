@@ -191,6 +191,32 @@ TEST(CFederation, ALeaderAndAWorkerGoOnAfterPowerCuts) {
     EXPECT_EQ(stored_round(fleet.members[0]), 4U);
 }
 
+TEST(CFederation, ALeaderInItsLeastMemoryTakesBackWorkersThatResetDuringAnUpload) {
+    const auto model_of = [](bool resets) {
+        Fleet fleet(*exported_digits_job);
+        // An update of this model is the most that the leader must have room for.
+        const std::array<fedling_layer, 2> layers{
+            {FEDLING_DENSE(100, FEDLING_RELU), FEDLING_DENSE(10, FEDLING_SOFTMAX)}};
+        fleet.job.model.layers = layers.data();
+        fleet.job.federation.rounds = 1;
+        fleet.job.rules.standardize_features = true;
+        fleet.head.board.storage = nullptr;
+        const Member& first = fleet.add(*exported_digits_0);
+        fleet.add(*exported_digits_1);
+        EXPECT_EQ(fleet.start_leader(), FEDLING_OK);
+        fleet.run([&] { return !first.events.empty() && first.events.back().round == 1; });
+        const Instant uploading = fleet.now + 10;
+        fleet.run([&] { return fleet.now == uploading; });
+        for (Member& member : fleet.members) {
+            if (resets) member.start();
+        }
+        fleet.run();
+        for (const Member& member : fleet.members) EXPECT_EQ(member.status, FEDLING_OK);
+        return fleet.model();
+    };
+    EXPECT_EQ(model_of(true), model_of(false));
+}
+
 TEST(CFederation, APowerCutAtAnyStepOfASaveLeavesAWholeModel) {
     std::vector<std::vector<float>> by_round(5);
     Rooms whole;
