@@ -215,10 +215,14 @@ private:
         Node& node = nodes_[random_.below(scenario_.federation.workers)];
         const Instant end = now_ + draw_outage();
         const std::uint32_t kind = random_.below(5);
-        if (kind == 0) {
+        const bool says_goodbye = random_.below(3) == 0;
+        if (kind == 0 && says_goodbye && leader_) {
+            leader_->protocol.stop(Parting::stopped);
+        } else if (kind == 0) {
             kill_leader(end);
         } else if (kind == 1 && node.worker_end && !node.worker_end->worker.protocol.ended()) {
-            node.worker_end.reset();
+            node.worker_end->worker.protocol.leave({.reason = Parting::stopped});
+            if (!says_goodbye) node.worker_end.reset();
             node.worker_starts = end;
             lost_residual_ = scenario_.federation.codec == CodecType::compact;
             ++report_.restarts;
@@ -258,7 +262,9 @@ private:
 
         leader_done_ = protocol.phase() == Phase::finished;
         if (protocol.phase() == Phase::abandoned) report_.abandoned = true;
-        if (!leader_done_ && protocol.phase() != Phase::abandoned) fail("the run failed");
+        if (protocol.phase() == Phase::all_rejected || protocol.phase() == Phase::unusable_model) {
+            fail("the run failed");
+        }
         const auto is_open = [](const Node& node) { return node.leader_end->is_open(); };
         if (std::none_of(nodes_.begin(), nodes_.end(), is_open))
             kill_leader(leader_done_ ? never : now_);
@@ -268,6 +274,13 @@ private:
         // Like a leader that gives up, a worker that does is started again.
         if (node.worker_end && !leader_done_ &&
             node.worker_end->worker.protocol.parting().reason == Parting::leader_gone) {
+            node.worker_end.reset();
+            lost_residual_ = scenario_.federation.codec == CodecType::compact;
+        }
+        // One that was stopped goes once it has said so.
+        if (node.worker_end && node.worker_end->worker.protocol.ended() &&
+            node.worker_end->worker.protocol.parting().reason == Parting::stopped &&
+            (now_ >= node.worker_starts || !node.worker_end->end.is_open())) {
             node.worker_end.reset();
         }
         if (!node.worker_end && now_ >= node.worker_starts) {
@@ -338,7 +351,8 @@ private:
                             worker.parameters().begin())) {
                 return fail(node.name + " has a wrong final model");
             }
-            if (worker.ended() && reason != Parting::finished && reason != Parting::leader_gone) {
+            if (worker.ended() && reason != Parting::finished && reason != Parting::leader_gone &&
+                reason != Parting::stopped) {
                 return fail(node.name + " failed with reason " +
                             std::to_string(static_cast<int>(reason)));
             }
