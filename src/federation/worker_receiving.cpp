@@ -208,6 +208,8 @@ bool WorkerProtocol::accept_model() noexcept {
         if (sends_deltas(task_.codec) && task_id(agreement_, task_, codec_.held()) != task_.id) {
             return false;
         }
+        // A body of no deltas is whole too, and an offset of 0 would start its task afresh.
+        if (model_bytes_ == 0) model_bytes_ = 1;
     }
     connection_.task_confirmed = true;
     if (state_ == State::answering) {

@@ -132,6 +132,24 @@ TEST(Codecs, GiveOneModelWheneverTheLeaderRestarts) {
     for (int steps = 1; steps < 50; ++steps) EXPECT_EQ(model_after(steps), calm) << steps;
 }
 
+TEST(Codecs, LetTrainingOutlastAConnectionThoughItsTaskHadNoChanges) {
+    Scenario scenario = with(CodecType::int8, 2, 1);
+    scenario.federation.quorum = 1;
+    Bench bench(scenario);
+    Bench::Seat& seat = bench.add("a");
+    Bench::Seat& other = bench.add("b");
+    run_to_round(bench, other, 1);
+    other->leave({.reason = Parting::stopped});
+    ASSERT_TRUE(bench.run_until(LeaderProtocol::Phase::below_quorum));
+    other.worker = std::make_unique<Worker>("b");
+    seat.samples_per_step = 0;
+    run_to_round(bench, seat, 1);
+    bench.hang_up(seat);
+    seat.samples_per_step = 1;
+    ASSERT_TRUE(bench.finish());
+    EXPECT_EQ(seat.worker->trainings_begun, 2U);
+}
+
 TEST(Codecs, CatchADamagedDeltaBeforeAnyTraining) {
     Bench bench(with(CodecType::int8, 1, 3));
     const Bench::Seat& seat = bench.add("a");
