@@ -12,6 +12,7 @@ namespace fedling {
 void LeaderProtocol::next_round() noexcept {
     if (phase_ != Phase::between_rounds) return;
     starved_for_ = 0;
+    round_.renew();
     if (rounds_done_ < config_.federation.rounds) {
         attempt_round();
     } else {
@@ -32,6 +33,10 @@ void LeaderProtocol::lead(const message::Task& task, Bytes body, std::uint64_t h
     rounds_done_ = task.is_final ? number : number - 1;
     config_.federation.rounds = task.is_final ? number : std::max(task.rounds, number);
     handouts_.task.rate_share = task.rate_share;
+    // A round here has counted only if its result did above.
+    for (const WorkerId worker : roster_.by_name()) {
+        if (roster_[worker].counted_in > task.counted_in) roster_[worker].counted_in = 0;
+    }
     next_round();
 }
 

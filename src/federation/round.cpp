@@ -32,7 +32,8 @@ std::span<Candidate> Round::list_candidates(const Roster& roster,
     std::size_t count = 0;
     for (const WorkerId worker : roster.by_name()) {
         const Member& member = roster[worker];
-        seats_[worker] = {.rows = member.rows, .barred_in = seats_[worker].barred_in};
+        Seat& seat = seats_[worker];
+        seat = {.rows = member.rows, .barred_in = seat.barred_in, .folded_in = seat.folded_in};
         if (member.status != Member::Status::active || (number && barred(worker, *number)))
             continue;
         std::construct_at(&candidates_[count++],
@@ -43,11 +44,16 @@ std::span<Candidate> Round::list_candidates(const Roster& roster,
 
 void Round::seat(std::span<Candidate> chosen) noexcept {
     chosen_ = chosen;
-    for (const Candidate& worker : chosen_) seats_[worker.id].standing = Standing::queued;
     next_start_ = 0;
     next_fold_ = 0;
-    awaited_ = static_cast<std::uint32_t>(chosen_.size());
+    awaited_ = 0;
     delivered_ = 0;
+    for (const Candidate& worker : chosen_) {
+        Seat& seat = seats_[worker.id];
+        const bool had_turn = order_ == Strategy::Order::turns && seat.folded_in == serial_;
+        seat.standing = had_turn ? Standing::folded : Standing::queued;
+        ++(had_turn ? delivered_ : awaited_);
+    }
 }
 
 void Round::begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
@@ -90,7 +96,9 @@ std::optional<WorkerId> Round::next_to_fold() noexcept {
         const WorkerId worker = chosen_[next_fold_++].id;
         if (standing(worker) == Standing::delivered) next = worker;
     }
-    if (next) seats_[*next].standing = Standing::folded;
+    if (!next) return std::nullopt;
+    seats_[*next].standing = Standing::folded;
+    seats_[*next].folded_in = serial_;
     return next;
 }
 

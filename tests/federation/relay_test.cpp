@@ -138,6 +138,34 @@ TEST(Relay, PassesOnTheLeadersVeryModelWithEveryCodec) {
     }
 }
 
+TEST(Relay, HasItsWorkersDropTheResidualsOfARoundThatIsRepeatedAbove) {
+    Job job = small_job(2);
+    job.federation.codec = CodecType::compact;
+    job.federation.quorum = 1;
+    const auto model_of = [&](bool repeats_round_one) {
+        std::promise<void> relayed;
+        std::once_flag once;
+        Leader leader(job, tcp(), {.listen = {any_port}});
+        auto result = std::async(std::launch::async, [&] { return leader.run(); });
+        const RunningRelay relay(leader, "r", {.workers = 1, .on_round = [&](const auto&) {
+                                                   std::call_once(once,
+                                                                  [&] { relayed.set_value(); });
+                                               }});
+        Crew crew;
+        crew.add(relay, blobs(1));
+        const auto give_up = [&](const WorkerReport&) {
+            relayed.get_future().wait();
+            throw std::runtime_error("stopped");
+        };
+        if (repeats_round_one) {
+            crew.add(leader, blobs(2), {.name = "direct", .on_round = give_up}).wait();
+        }
+        crew.add(leader, blobs(2), {.name = "direct"});
+        return result.get().model.contents().parameters;
+    };
+    EXPECT_EQ(model_of(true), model_of(false));
+}
+
 TEST(Relay, HasAFleetOfItsOwn) {
     const Key upper = Key::new_fleet();
     const Key lower = Key::new_fleet();

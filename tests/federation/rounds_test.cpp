@@ -86,6 +86,24 @@ TEST(Replace, PassesTheModelOnInNameOrder) {
     EXPECT_EQ(undisturbed(scenario, {"c", "a", "b"}), model);
 }
 
+TEST(Replace, GivesNobodyASecondTurnInARoundThatBeginsAgain) {
+    for (const SplitSettings split : {SplitSettings{}, SplitSettings{.cut = 1}}) {
+        const Scenario scenario{
+            .federation = {
+                .workers = 3, .rounds = 2, .strategy = StrategyType::replace, .split = split}};
+        Bench bench(scenario);
+        for (const char* name : {"a", "b", "c"}) bench.add(name);
+        ASSERT_TRUE(bench.run_until(bench.seats[1], State::training));
+        for (const int index : {1, 2}) bench.seats[index]->leave({.reason = Parting::stopped});
+        ASSERT_TRUE(bench.run_until(Phase::below_quorum));
+        bench.seats[1].worker = std::make_unique<Worker>("b");
+        bench.seats[2].worker = std::make_unique<Worker>("c");
+        ASSERT_TRUE(bench.finish());
+        EXPECT_THAT(updates_by_round(bench), ElementsAre(3, 3));
+        EXPECT_EQ(bench.leader->model, undisturbed(scenario, {"a", "b", "c"}));
+    }
+}
+
 struct Recorder final : Strategy {
     void fold(const WorkerUpdate& update, std::span<float> /*model*/) noexcept override {
         folded += update.name;

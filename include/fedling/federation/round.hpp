@@ -28,8 +28,11 @@ public:
     /// Call it for each worker before any of the functions below.
     void introduce(WorkerId worker) noexcept;
 
+    /// Comes before the first attempt at each round.
+    void renew() noexcept { ++serial_; }
     /// Has `strategy` choose among the active workers that have not failed in round `number`.
-    /// There must be one.
+    /// There must be one. A turn that an earlier attempt folded is in the model, and stays
+    /// `folded`.
     void begin(std::uint32_t number, std::uint64_t seed, const Roster& roster,
                Strategy& strategy) noexcept;
     /// Chooses every active worker, all at once, to hand them the final model.
@@ -85,6 +88,7 @@ private:
         Milliseconds idle_for = 0;
         std::uint32_t rows = 0;
         std::uint32_t barred_in = 0;
+        std::uint32_t folded_in = 0;  // A `serial_`.
         std::uint8_t restarts = 0;
         Standing standing = Standing::out;
     };
@@ -102,6 +106,7 @@ private:
     std::size_t next_start_ = 0;
     std::size_t next_fold_ = 0;
     std::optional<WorkerId> latest_delivery_;
+    std::uint32_t serial_ = 0;  // Unlike its number, which a relay may be given twice.
     std::uint32_t awaited_ = 0;
     std::uint32_t delivered_ = 0;
 };

@@ -50,7 +50,8 @@ public:
     [[nodiscard]] virtual std::size_t choose(const RoundPlan& plan,
                                              std::span<Candidate> candidates) noexcept;
 
-    /// A round that misses its quorum begins again, without `finish_round` in between.
+    /// A round that misses its quorum begins again, without `finish_round` in between. With
+    /// `Order::turns` it keeps the model, and those already folded get no second turn.
     virtual void begin_round(std::span<const Candidate> /*chosen*/,
                              std::span<const float> /*model*/) noexcept {}
 
