@@ -200,7 +200,9 @@ void LeaderProtocol::conclude() noexcept {
         end_run(Phase::abandoned, Parting::stopped);
     } else {
         // Counting this bounds the attempts, even if workers keep coming back only to fail again.
-        if (lost_worker_) starved_for_ += config_.federation.worker_timeout;
+        // A long timeout must not use up the whole wait at once.
+        const Milliseconds most = config_.federation.abandon_after / 10;
+        if (lost_worker_) starved_for_ += std::min(config_.federation.worker_timeout, most);
         phase_ = Phase::between_rounds;
         attempt_round();
     }

@@ -391,6 +391,15 @@ TEST(Recovery, EndsBothSidesInBoundedTimeWhenTheOtherIsGone) {
     EXPECT_EQ(bench.seats[0]->parting().reason, Parting::leader_gone);
 }
 
+TEST(Recovery, WaitsForAWorkerThatSaidGoodbyeHoweverLongTheTimeoutIs) {
+    Bench bench({.federation = {.workers = 1, .worker_timeout = 900'000}});
+    auto& seat = bench.add("a");
+    ASSERT_TRUE(bench.run_until(seat, State::training));
+    seat->leave({.reason = Parting::stopped});
+    ASSERT_TRUE(bench.run_until(Phase::abandoned));
+    EXPECT_THAT(bench.now, ::testing::AllOf(::testing::Gt(540'000), ::testing::Lt(602'000)));
+}
+
 TEST(Recovery, GivesUpOnAWorkerThatAlwaysResets) {
     Bench bench({.federation = {.workers = 1, .local_epochs = 100}});
     auto& seat = bench.add("a");
