@@ -216,8 +216,11 @@ void check_roles(std::span<const std::string> features, std::span<const std::str
         !table.origins[0].labels_file.empty()) {
         return;
     }
-    if (std::ranges::count(features, taken[0]) + std::ranges::count(table.columns, targets[0]) == 0)
-        return;
+    const auto has_target = [&](const std::vector<std::string>& columns) {
+        return std::ranges::count(columns, targets[0]) > 0;
+    };
+    const bool took_feature = std::ranges::count(features, taken[0]) > 0;
+    if (!took_feature && !has_target(table.columns) && !has_target(table.possible_targets)) return;
     throw InputError({data.file(), "",
                       fmt::format("has {} in the target's place, where the training rows have {}",
                                   in_quotes(taken[0]), in_quotes(targets[0])),

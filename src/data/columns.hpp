@@ -56,7 +56,7 @@ struct ColumnPlan {
                                                       const Dataset& data);
 
 /// By default the target is a file's last column. Throws InputError if that has given `data` a
-/// target in place of one of these features, or the reverse.
+/// target in place of one of these features, or passed over one of these targets.
 void check_roles(std::span<const std::string> features, std::span<const std::string> targets,
                  const Dataset& data);
 

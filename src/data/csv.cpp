@@ -274,6 +274,7 @@ private:
         for (const std::uint32_t index : plan_.features) table_.columns.push_back(names[index]);
         for (const std::uint32_t index : plan_.targets)
             table_.target_columns.push_back(names[index]);
+        if (rules_.target.empty()) table_.possible_targets = names;
         if (const auto unnamed = std::ranges::count(names, "")) {
             table_.notes.push_back(
                 fmt::format("{}: left out {} with no name", file_, counted(unnamed, "column")));

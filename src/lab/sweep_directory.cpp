@@ -41,23 +41,26 @@ std::pair<RunIdentity, SweepRun> parse_record(std::string_view line, const std::
 
 SweepDirectory::SweepDirectory(std::filesystem::path path, bool overwrite)
     : path_(std::move(path)), lock_(path_) {
-    const auto refuse = [this](const char* name, const char* fix) {
-        throw InputError(
-            {path_.string(), "", fmt::format("already has the {} of another run", name), fix});
-    };
-    if (std::filesystem::exists(path_ / metrics_file_name)) {
-        refuse(metrics_file_name, "give the sweep a directory of its own");
+    const auto has = [this](const char* name) { return std::filesystem::exists(path_ / name); };
+    if (has(metrics_file_name)) {
+        throw InputError({path_.string(), "",
+                          fmt::format("already has the {} of another run", metrics_file_name),
+                          "give the sweep a directory of its own"});
     }
-    if (!overwrite && std::filesystem::exists(path_ / records_name)) {
+    const bool is_sweep = has(records_name);
+    if (is_sweep && !overwrite) {
         read_records();
         return;
     }
+    // The records go last, since they show that the rest are a sweep's.
     for (const char* name : {best_job_name, table_name, report_file_name, records_name}) {
-        if (overwrite) {
-            std::filesystem::remove(path_ / name);
-        } else if (std::filesystem::exists(path_ / name)) {
-            refuse(name, "choose another directory, or add --overwrite to replace it");
+        if (!is_sweep && has(name)) {
+            throw InputError(
+                {path_.string(), "",
+                 fmt::format("has a {} that is not a sweep's, and a sweep would replace it", name),
+                 "choose another directory, or move that file"});
         }
+        std::filesystem::remove(path_ / name);
     }
 }
 

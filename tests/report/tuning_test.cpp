@@ -238,6 +238,15 @@ TEST_F(Tuning, ASweepChoosesTheSameWhateverTheTestSetSays) {
     EXPECT_EQ(folder.read("honest/results.csv"), folder.read("flipped/results.csv"));
 }
 
+TEST_F(Tuning, ASweepOverwritesOnlyItsOwnResults) {
+    std::filesystem::create_directory(folder / "out");
+    folder.write("out/results.csv", "mine");
+    SweepOptions options = grid("out");
+    options.overwrite = true;
+    EXPECT_THAT(refusal([&] { return sweep(file, options); }), HasSubstr("is not a sweep's"));
+    EXPECT_EQ(folder.read("out/results.csv"), "mine");
+}
+
 TEST_F(Tuning, ASweepResumesFromAnyCutAndRefusesOtherData) {
     sweep(file, grid("out"));
     const std::string table = folder.read("out/results.csv");

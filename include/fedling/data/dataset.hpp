@@ -41,6 +41,8 @@ struct Table {
     std::uint32_t target_count = 0;
     std::vector<float> targets;
     std::vector<std::string> target_columns;  ///< The names of either, if they have any.
+    /// All of the header, if no target was named and so the last column was taken.
+    std::vector<std::string> possible_targets;
 
     std::vector<Categories> groups;  ///< Columns that choose test rows or workers.
     std::vector<Origin> origins;
