@@ -179,7 +179,8 @@ TEST(Schema, TheLastColumnOfAnotherFileCannotPassForTheTarget) {
         EXPECT_THAT(refusal([&] { return concatenate(std::array{first, other}); }),
                     HasSubstr(R"(set data.target to "y")"));
     }
-    const Dataset listed = parse_dataset({"other.csv", "a,y,guess\n5,0,1\n"}, {.features = {"a"}});
+    const Dataset listed =
+        parse_dataset({"other.csv", "a,y,guess\n5,0,1\n"}, {}, {.features = {"a"}});
     EXPECT_THAT(refusal([&] { return DatasetSource(listed, schema, Shape(1), 2); }),
                 HasSubstr(R"(set data.target to "y")"));
     const Dataset renamed = parse_dataset({"other.csv", "a,class\n5,0\n"}, {});
