@@ -22,7 +22,7 @@ struct Scale {
 class BatchNorm {
 public:
     BatchNorm(const Pass& pass, const Step& step, float* memo) noexcept
-        : kernels_(pass.kernels),
+        : pass_(pass),
           step_(step),
           batch_(pass.batch(step.layout, step.input)),
           channels_(step.input.channels),
@@ -40,15 +40,11 @@ public:
             return Scale{mean[channel], gammas[channel] * per_deviation(variance[channel]),
                          betas[channel], 0};
         });
-        if (step_.activation == Activation::linear) return;
-        kernels_.activate(step_.activation, buffers.out, buffers.out, batch_.floats());
+        pass_.activate(step_, buffers.out, batch_.floats());
     }
 
     void backward(const Backward& buffers) const noexcept {
-        if (step_.activation != Activation::linear) {
-            kernels_.activate_backward(step_.activation, buffers.out, buffers.out_gradient,
-                                       batch_.floats());
-        }
+        pass_.activate_backward(step_, buffers.out, buffers.out_gradient, batch_.floats());
         sum(buffers.in, buffers.out_gradient);
         if (step_.propagates) {
             scale(buffers.in, buffers.out_gradient, buffers.in_gradient, [&](std::size_t channel) {
@@ -129,7 +125,7 @@ private:
         float* const column_products = row(offsets);
         for_each_part(in, gradient, [&](const Columns& columns, std::size_t, std::size_t lanes) {
             std::fill(column_sums, column_products + width_, 0.0F);
-            kernels_.sum_columns(columns, column_sums, column_products);
+            pass_.kernels.sum_columns(columns, column_sums, column_products);
             for (std::size_t channel = 0; channel < channels_; ++channel) {
                 const auto over_lanes = [&](const float* values) {
                     values += channel * batch_.unit;
@@ -153,12 +149,12 @@ private:
                 spread(scale.offset, offsets, channel, lanes);
                 spread(scale.gradient_factor, gradient_factors, channel, lanes);
             }
-            kernels_.scale_columns(columns, {row(factors), row(offsets), row(gradient_factors)},
-                                   out + at);
+            pass_.kernels.scale_columns(
+                columns, {row(factors), row(offsets), row(gradient_factors)}, out + at);
         });
     }
 
-    const Kernels& kernels_;
+    const Pass& pass_;
     const Step& step_;
     Batch batch_;
     std::size_t channels_;

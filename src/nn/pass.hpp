@@ -23,6 +23,21 @@ struct Pass {
         return batch_of(kernels, layout, samples, image.values());
     }
 
+    /// Applies the step's activation in place.
+    [[gnu::always_inline]] void activate(const Step& step, float* out,
+                                         std::size_t count) const noexcept {
+        if (step.activation == Activation::linear) return;
+        kernels.activate(step.activation, out, out, count);
+    }
+
+    /// Takes the gradient of `out` back through the step's activation.
+    [[gnu::always_inline]] void activate_backward(const Step& step, const float* out,
+                                                  float* gradient,
+                                                  std::size_t count) const noexcept {
+        if (step.activation == Activation::linear) return;
+        kernels.activate_backward(step.activation, out, gradient, count);
+    }
+
     /// As many as `cycles` of work can repay waking.
     [[nodiscard]] std::size_t threads_for(std::size_t cycles) const noexcept {
         constexpr std::size_t least_cycles = 25'000;

@@ -83,10 +83,8 @@ bool backward_shared(const Pass& pass, const Step& step, const Backward& buffers
     groups.for_each_part([&](const Pass& own, std::size_t in, std::size_t out) {
         Backward part = buffers;
         part.out_gradient += out;
-        if (step.activation != Activation::linear) {
-            own.kernels.activate_backward(step.activation, buffers.out + out, part.out_gradient,
-                                          own.batch(step.layout, step.output).floats());
-        }
+        own.activate_backward(step, buffers.out + out, part.out_gradient,
+                              own.batch(step.layout, step.output).floats());
         if (!step.propagates) return;
         part.memo = past(buffers.memo, out);
         part.in_gradient += in;

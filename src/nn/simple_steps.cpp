@@ -146,8 +146,7 @@ void backward_simple(const Pass& pass, const Step& step, const Backward& buffers
         case Kind::activate: {
             const std::size_t floats = pass.batch(step.layout, step.input).floats();
             std::copy_n(from, floats, to);
-            if (step.activation == Activation::linear) return;
-            return kernels.activate_backward(step.activation, buffers.out, to, floats);
+            return pass.activate_backward(step, buffers.out, to, floats);
         }
         case Kind::embedding:
             return kernels.add_to_rows(lookup_of(pass, step, buffers.in), from,

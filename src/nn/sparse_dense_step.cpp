@@ -48,8 +48,7 @@ void forward_sparse_dense(const Pass& pass, const Step& step, const Forward& buf
             pass.kernels.multiply_lanes({product, step.weight_step, count % lanes}, share);
         }
     });
-    if (step.activation == Activation::linear) return;
-    pass.kernels.activate(step.activation, buffers.out, buffers.out, pass.samples * outputs);
+    pass.activate(step, buffers.out, pass.samples * outputs);
 }
 
 void backward_sparse_dense(const Pass& pass, const Step& step, const Backward& buffers) noexcept {
@@ -57,9 +56,7 @@ void backward_sparse_dense(const Pass& pass, const Step& step, const Backward& b
     const std::size_t inputs = step.taps();
     const std::size_t outputs = step.output.channels;
     float* const gradient = buffers.out_gradient;
-    if (step.activation != Activation::linear) {
-        kernels.activate_backward(step.activation, buffers.out, gradient, pass.samples * outputs);
-    }
+    pass.activate_backward(step, buffers.out, gradient, pass.samples * outputs);
 
     const auto multiply = [&](const Grid& items, const Grid& depth, const float* right,
                               std::size_t right_step, float* out, std::size_t out_step) {

@@ -54,9 +54,7 @@ public:
                 float* const winners = buffers.memo == nullptr ? nullptr : buffers.memo + band.out;
                 kernels_.max_pool(pooling(band), pass_.band, out, winners);
             }
-            if (step_.activation != Activation::linear) {
-                kernels_.activate(step_.activation, out, out, band.floats);
-            }
+            pass_.activate(step_, out, band.floats);
         });
     }
 
@@ -88,10 +86,7 @@ private:
     [[gnu::always_inline]] float* unactivated_gradient(const Backward& buffers,
                                                        const Band& band) const noexcept {
         float* const gradient = buffers.out_gradient + band.out;
-        if (step_.activation != Activation::linear) {
-            kernels_.activate_backward(step_.activation, buffers.out + band.out, gradient,
-                                       band.floats);
-        }
+        pass_.activate_backward(step_, buffers.out + band.out, gradient, band.floats);
         return gradient;
     }
 
