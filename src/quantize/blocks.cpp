@@ -31,6 +31,9 @@ private:
     [[nodiscard]] bool only_shapes_the_answer(Activation last) const {
         const bool classifies =
             !model_.schema.classes.empty() || model_.loss == Loss::binary_cross_entropy;
+        if (last == Activation::softmax && model_.schema.classes.empty()) {
+            refuse("a regression's softmax");
+        }
         return last == Activation::softmax || (last == Activation::sigmoid && classifies);
     }
 

@@ -152,7 +152,8 @@ TEST(Fixed, RefusesByNameWhatHasNoFixedPointForm) {
     const std::pair<JobModel, const char*> cases[]{
         {{{4, 2}, {conv1d(2, 1), lstm(2)}}, "model.layers[1]: lstm has no"},
         {{{4}, {embedding(5, 2)}}, "model.layers[0]: embedding has no"},
-        {{{4}, {dense(3, Activation::softmax), dense(1)}}, "softmax before the last"}};
+        {{{4}, {dense(3, Activation::softmax), dense(1)}}, "softmax before the last"},
+        {{{4}, {dense(3, Activation::softmax)}}, "a regression's softmax"}};
     for (const auto& one : cases) {
         EXPECT_THAT(refusal([&] { return random_fixed_model(one.first, 8); }),
                     HasSubstr(one.second));
