@@ -9,6 +9,7 @@
 #include <fedling/spec/random.hpp>
 #include <fedling/support/thread_pool.hpp>
 
+#include "helpers/random_models.hpp"
 #include "helpers/refusal.hpp"
 #include "helpers/temp_dir.hpp"
 
@@ -204,6 +205,24 @@ TEST(Train, LearnsClassesFromEigenMatricesWithAnyNumberOfThreads) {
     EXPECT_THAT(result.model.classify(make_dataset(2, {50, -50, -50, 50})), ElementsAre("7", "0"));
     EXPECT_EQ(train(job, make_dataset(points, labels), {.threads = 1}).model.contents(),
               result.model.contents());
+}
+
+// A pool leaves small layers to one thread; these are large enough to share.
+TEST(Train, ThreadsThatShareEachLayerGiveTheSameModel) {
+    using enum Activation;
+    constexpr std::size_t rows = 33;
+    const Job job{
+        .model = {.input = {16, 32},
+                  .layers = {conv1d(48, 3, relu, {.padding = Padding::same}), max_pool1d(2),
+                             conv1d(48, 3, tanh), lstm(48, {.return_sequences = true}), flatten(),
+                             dense(350, relu), dense(1)}},
+        .training = {.loss = Loss::mean_squared_error, .optimizer = Optimizer::adam, .epochs = 1}};
+    Random random(1);
+    const std::vector<float> features =
+        test::uniform_values(rows * job.model.input.values(), random, 1);
+    const Dataset data = make_dataset(rows, features, test::uniform_values(rows, random, 1));
+    EXPECT_TRUE(train(job, data, {.threads = 3}).model.contents() ==
+                train(job, data, {.threads = 1}).model.contents());
 }
 
 TEST(Train, PredictsNumbersInTheirOwnUnits) {
