@@ -299,6 +299,10 @@ void Network::backward(float* parameters, const Update* rule) noexcept {
     }
 }
 
+void Network::clear_gradient() noexcept {
+    std::fill_n(floats_ + program_.gradient, program_.state_count, 0.0F);
+}
+
 void Network::update(const Step& step, float* parameters, Update rule) const noexcept {
     const TrainingSettings& settings = plan_.settings;
     const std::uint32_t moments = moments_of(settings);

@@ -64,6 +64,8 @@ public:
     bool judge(Loss loss, float scale, Score& score) noexcept;
     /// Adds to the batch's gradient. Given the rule, it then also updates the parameters.
     void backward(float* parameters, const Update* rule) noexcept;
+    /// Forgets the micro-batches of a batch that will not be finished.
+    void clear_gradient() noexcept;
 
     /// For a stage: what `backward` starts from in place of `judge`'s, and what it ends with.
     void load_output_gradient(std::span<const float> gradient) noexcept;

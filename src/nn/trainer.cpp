@@ -1,6 +1,7 @@
 #include <fedling/nn/trainer.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "nn/network.hpp"
 
@@ -54,6 +55,7 @@ Trainer::Trainer(const Plan& plan, std::span<float> parameters, MutableBytes are
 void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexcept {
     engine::Network network(plan_, arena_, executor_);
     network.fill_working_copy(parameters_.data());
+    if (score_.samples < order_.size()) network.clear_gradient();
     if (samples_ == nullptr && plan_.settings.proximal != 0) {
         network.anchor(network.working_parameters(parameters_.data()));
     }
@@ -92,6 +94,7 @@ void Trainer::begin_epoch(const SampleSource& samples, std::uint64_t seed) noexc
 
 Trainer::State Trainer::advance(std::uint32_t sample_budget) noexcept {
     FEDLING_ASSERT(samples_ != nullptr);
+    if (!std::isfinite(score_.loss_sum)) return State::diverged;
     [[maybe_unused]] const FlushDenormals flush;
     engine::Network network(plan_, arena_, executor_);
     const std::uint32_t first = score_.samples;

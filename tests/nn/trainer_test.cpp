@@ -106,6 +106,24 @@ TEST(Trainer, AShortLastBatchIsAveragedOverItsOwnSamples) {
                 Pointwise(FloatNear(1e-7F), whole.train().parameters));
 }
 
+TEST(Trainer, APassThatIsAbandonedWithinABatchLeavesNoGradient) {
+    const Problem problem = small_cnn(300);
+    const ArraySource samples = problem.source();
+    for (const Kernels* kernels : all_kernels()) {
+        const Plan plan =
+            *plan_training(problem.architecture(), problem.settings, {.kernels = kernels});
+        std::vector<std::byte> arena = poisoned_arena(plan);
+        std::vector<float> parameters = problem.parameters;
+        Trainer trainer(plan, parameters, arena);
+        trainer.begin_epoch(samples, 1);
+        ASSERT_EQ(trainer.advance(1), Trainer::State::running);
+        trainer.begin_epoch(samples, 0);
+        ASSERT_EQ(trainer.advance(), Trainer::State::finished);
+        EXPECT_TRUE(parameters == problem.train({.kernels = kernels}).parameters)
+            << name_of(*kernels);
+    }
+}
+
 TEST(Trainer, AProximalTermPullsTowardsTheFirstWeights) {
     Problem plain = small_cnn(7);
     plain.settings.learning_rate = 0.25F;
@@ -132,6 +150,19 @@ TEST(Trainer, ReportsDivergence) {
     steep.settings.learning_rate = std::numeric_limits<float>::max();
     for (float& target : steep.targets) target += 100;
     EXPECT_THROW(static_cast<void>(steep.train({}, 1)), std::runtime_error);
+}
+
+TEST(Trainer, ADivergedPassDoesNotGoOnToFinish) {
+    Problem problem({4}, {dense(1)}, Loss::mean_squared_error, 16);
+    problem.settings.batch_size = 4;
+    problem.targets[5] = 1e30F;
+    const Plan plan = *plan_training(problem.architecture(), problem.settings);
+    std::vector<std::byte> arena = poisoned_arena(plan);
+    const ArraySource samples = problem.source();
+    Trainer trainer(plan, problem.parameters, arena);
+    trainer.begin_epoch(samples, 0);
+    EXPECT_EQ(trainer.advance(), Trainer::State::diverged);
+    EXPECT_EQ(trainer.advance(), Trainer::State::diverged);
 }
 
 TEST(Trainer, RestoresTheCallersHandlingOfDenormals) {

@@ -31,7 +31,8 @@ public:
             Executor* executor = nullptr) noexcept;
 
     /// Starts a pass over `samples`, which are borrowed. `seed` decides their order and dropout.
-    /// Leave the parameters alone until the pass has finished.
+    /// Leave the parameters alone until the pass has finished. One that has not is abandoned, and
+    /// the parameters may lack its steps.
     void begin_epoch(const SampleSource& samples, std::uint64_t seed) noexcept;
 
     /// Replaces the plan's rate. Call it between epochs.
