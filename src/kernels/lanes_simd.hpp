@@ -108,11 +108,21 @@ HWY_INLINE Vector in_register(Vector value) {
 HWY_INLINE Vector mul_add(Vector left, Vector right, Vector term) {
     return hn::MulAdd(left, right, term);
 }
+/// These two pass on a NaN in `right`, so that no activation hides an overflow. On NEON, Highway's
+/// would give the other operand.
 HWY_INLINE Vector max(Vector left, Vector right) {
+#if HWY_ARCH_ARM_A64
+    return Vector(vmaxq_f32(left.raw, right.raw));
+#else
     return hn::Max(left, right);
+#endif
 }
 HWY_INLINE Vector min(Vector left, Vector right) {
+#if HWY_ARCH_ARM_A64
+    return Vector(vminq_f32(left.raw, right.raw));
+#else
     return hn::Min(left, right);
+#endif
 }
 HWY_INLINE Vector abs(Vector value) {
     return hn::Abs(value);

@@ -206,6 +206,20 @@ TEST(Predictor, CountsLabelsAndBreaksTiesTowardsTheFirstClass) {
     }
 }
 
+// Callers find an overflow by its outputs, so a NaN must not turn into a plausible answer.
+TEST(Predictor, NoActivationHidesANan) {
+    for (const Activation activation : {relu, sigmoid, tanh, softmax}) {
+        for (const std::uint32_t rows : {1, 32}) {
+            Problem problem({2}, {dense(3, activation)}, Loss::mean_squared_error, rows);
+            problem.features[0] = NAN;
+            for (const Kernels* kernels : all_kernels()) {
+                EXPECT_THAT(problem.predict({.kernels = kernels})[0], testing::IsNan())
+                    << name_of(*kernels) << ", activation " << static_cast<int>(activation);
+            }
+        }
+    }
+}
+
 TEST(Plan, MicrocontrollerArenasKeepTheirSize) {
     const PlanOptions scalar{.kernels = &scalar_kernels()};
     const std::array mlp{dense(20, relu), dense(3, softmax)};
