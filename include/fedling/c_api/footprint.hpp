@@ -23,7 +23,7 @@ struct StateBytes {
     std::size_t worker;
 };
 
-inline constexpr StateBytes board_state{.predictor = 208, .trainer = 224, .worker = 2432};
+inline constexpr StateBytes board_state{.predictor = 208, .trainer = 224, .worker = 2440};
 inline constexpr StateBytes native_state =
     sizeof(void*) == 4 ? board_state : StateBytes{.predictor = 384, .trainer = 384, .worker = 4096};
 
