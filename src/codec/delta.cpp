@@ -17,6 +17,8 @@ constexpr int step_bits = 16;
 /// Steps in this range give no subnormal number, which some processors flush, and no overflow.
 constexpr float least_step = 0x1p-60F;
 constexpr float most_step = 0x1p20F;
+/// Rounding to the nearest would leave a weight that has just moved on the brink of moving back.
+constexpr float compact_rounding = 0.4F;
 
 // A level times a step is exact, so adding it to a weight rounds once, fused or not.
 static_assert(LevelModel::level_bits + 8 <= std::numeric_limits<float>::digits);
@@ -58,25 +60,51 @@ float DeltaEncoder::owed(std::uint32_t index) const noexcept {
     return change_.owed.empty() ? 0 : widen(change_.owed[index]);
 }
 
-float DeltaEncoder::ideal_step() const noexcept {
+/// The sizes of a tensor's change and of what it owes.
+struct DeltaEncoder::Survey {
     float largest = 0;
     float squares = 0;
+    float largest_owed = 0;
     float owed_squares = 0;
+    float products = 0;
+};
+
+DeltaEncoder::Survey DeltaEncoder::survey() const noexcept {
+    Survey tensor;
     for (std::uint32_t index = index_; index < tensors_.end(); ++index) {
         const float change = change_.to[index] - change_.from[index];
-        largest = std::max(largest, std::abs(change));
-        squares += change * change;
-        owed_squares += owed(index) * owed(index);
+        const float debt = owed(index);
+        tensor.largest = std::max(tensor.largest, std::abs(change));
+        tensor.squares += change * change;
+        tensor.largest_owed = std::max(tensor.largest_owed, std::abs(debt));
+        tensor.owed_squares += debt * debt;
+        tensor.products += change * debt;
     }
-    if (settings_.type == CodecType::int8)
-        return std::isnan(squares) ? squares : largest / INT8_MAX;
-    // A small tensor matters as much as a large one, and its bits cost little.
+    return tensor;
+}
+
+/// Decides whether the tensor repays, and returns its step.
+float DeltaEncoder::plan_compact(const Survey& tensor) noexcept {
     const auto size = static_cast<float>(tensors_.end() - index_);
+    const float typical = std::sqrt(tensor.squares / size);
+    const float typical_owed = std::sqrt(tensor.owed_squares / size);
+    // A small tensor matters as much as a large one, and its bits cost little.
     const float share = size / static_cast<float>(change_.to.size());
     const float multiple = settings_.step * std::max(std::sqrt(share), 0.125F);
-    // A step that grew with the residual would make that grow in turn. The residual only keeps
-    // the levels small once the tensor has stopped changing.
-    return std::sqrt(std::max(multiple * multiple * squares, owed_squares) / size);
+
+    // Training that undoes much of the rounding in one round asks for the residual a second time.
+    // Coarse steps would then overshoot by more in each round, so they start afresh. The limit is
+    // above what comes of a slow drift alone, which is more with coarser steps.
+    const float most_correlation = 0.24F + settings_.step / 60;
+    repays_ = multiple <= 1 || tensor.products / size <= most_correlation * typical * typical_owed;
+    if (!repays_) return typical;
+
+    // They grow slowly enough for that to show in time. The residual tells what the last one was.
+    constexpr float growth = 1.3F;
+    const float last_step = tensor.largest_owed / (1 - compact_rounding);
+    const float step = std::min(multiple * typical, std::max(growth * last_step, typical));
+    // This keeps the levels small once the tensor has stopped changing.
+    return std::max(step, typical_owed);
 }
 
 void DeltaEncoder::put_short(std::uint32_t bits) noexcept {
@@ -91,7 +119,12 @@ void DeltaEncoder::put_short(std::uint32_t bits) noexcept {
 void DeltaEncoder::begin_tensor() noexcept {
     tensors_.advance();
     if (tensors_.at_statistics()) return;
-    const float ideal = ideal_step();
+    const Survey tensor = survey();
+    float ideal = most_step;
+    if (std::isfinite(tensor.squares)) {
+        const bool is_int8 = settings_.type == CodecType::int8;
+        ideal = is_int8 ? tensor.largest / INT8_MAX : plan_compact(tensor);
+    }
     const ShortFloat step =
         shorten(ideal < most_step ? std::max(ideal, least_step) : most_step, 0xFFFF);
     step_ = widen(step);
@@ -102,9 +135,8 @@ void DeltaEncoder::begin_tensor() noexcept {
 
 int DeltaEncoder::next_level() noexcept {
     const bool is_int8 = settings_.type == CodecType::int8;
-    const float wanted = change_.to[index_] - change_.from[index_] + owed(index_);
-    // Rounding to the nearest leaves a weight that has just moved on the brink of moving back.
-    const float steps = std::abs(wanted) * per_step_ + (is_int8 ? 0.5F : 0.4F);
+    const float wanted = change_.to[index_] - change_.from[index_] + (repays_ ? owed(index_) : 0);
+    const float steps = std::abs(wanted) * per_step_ + (is_int8 ? 0.5F : compact_rounding);
     // In this order, NaN gives the largest level, for which the receiver refuses the result.
     const float largest = is_int8 ? INT8_MAX : LevelModel::largest_level;
     const int level = static_cast<int>(std::min(largest, steps)) * (wanted < 0 ? -1 : 1);

@@ -109,11 +109,13 @@ TEST(Delta, MakesUpForASteadyChangeThatIsTooSmallToSend) {
     const std::vector<Layer> layers{dense(9)};
     const Architecture architecture{Shape(10), layers};
     const auto travelled = [&](bool with_feedback) {
+        Random random(1);
         Floats model(99);
         std::vector<ShortFloat> residual(with_feedback ? model.size() : 0);
         for (int round = 0; round < 100; ++round) {
             Floats to = model;
-            for (float& weight : to) weight += 0.01F;
+            for (float& weight : to) weight += (random.uniform() - 0.5F) / 14;
+            to.front() = model.front() + 0.01F;
             const auto bytes =
                 whole_delta({CodecType::compact, 2}, {architecture, model, to, residual, residual});
             EXPECT_TRUE(add_delta(CodecType::compact, architecture, model, bytes));

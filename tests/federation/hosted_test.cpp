@@ -74,6 +74,34 @@ TEST(Simulate, StandardisesFeaturesAndTargetsOverAllWorkers) {
     EXPECT_LT(*result.test->rmse, 0.01);
 }
 
+/// Each round all but solves it, and so answers any rounding of the model in full.
+TEST(Simulate, FitsALinearModelAsWellWithCompactAsWithout) {
+    constexpr std::uint32_t features = 40;
+    constexpr std::uint32_t rows = 600;
+    Random random(1);
+    std::vector<float> inputs(std::size_t{rows} * features);
+    std::vector<float> targets(rows);
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        inputs[index] = random.uniform() - 0.5F;
+        const auto weight = static_cast<float>(index % features) / 10 - 2;
+        targets[index / features] += weight * inputs[index] + (random.uniform() - 0.5F) / 10;
+    }
+    const Dataset data = make_dataset(rows, inputs, targets);
+    for (const std::uint32_t workers : {1, 2, 5}) {
+        Job job = small_job(workers, 30);
+        job.model = {.input = {features}, .layers = {dense(1)}};
+        job.training = {.loss = Loss::mean_squared_error, .learning_rate = 0.02F, .batch_size = 4};
+        const auto error = [&] {
+            return *simulate(job, data, {.threads = 1}).model.evaluate(data).rmse;
+        };
+        const double plain = error();
+        job.federation.codec = CodecType::compact;
+        EXPECT_LT(error(), 1.1 * plain) << workers;
+        job.federation.compact_step = CodecSettings::coarsest_step;
+        EXPECT_LT(error(), 1.25 * plain) << workers;
+    }
+}
+
 TEST(Simulate, ExplainsDivergenceAndSavesNoModel) {
     const TempDir directory;
     Job job = small_job();

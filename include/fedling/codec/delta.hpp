@@ -63,8 +63,11 @@ public:
     [[nodiscard]] Bytes next(MutableBytes output) noexcept;
 
 private:
+    struct Survey;
+
     [[nodiscard]] float owed(std::uint32_t index) const noexcept;
-    [[nodiscard]] float ideal_step() const noexcept;
+    [[nodiscard]] Survey survey() const noexcept;
+    [[nodiscard]] float plan_compact(const Survey& tensor) noexcept;
     void begin_tensor() noexcept;
     int next_level() noexcept;
     void put_short(std::uint32_t bits) noexcept;
@@ -75,6 +78,7 @@ private:
     std::uint32_t index_ = 0;
     float step_ = 0;
     float per_step_ = 0;
+    bool repays_ = true;  // Whether this tensor makes up for what it owes.
     codec::RangeEncoder coder_;
     codec::LevelModel model_;
 };

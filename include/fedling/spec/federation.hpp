@@ -32,7 +32,7 @@ enum class CodecType : std::uint8_t {
 
 struct CodecSettings {
     static constexpr float finest_step = 0.125F;
-    static constexpr float coarsest_step = 12;  // At 16, training no longer settles.
+    static constexpr float coarsest_step = 12;  // Steps seldom stay this coarse for long.
 
     CodecType type = CodecType::float32;
     /// What `compact` rounds to, as a multiple of the typical change. Larger sends fewer bytes.
