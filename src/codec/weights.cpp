@@ -41,8 +41,8 @@ std::size_t typical_bytes(const CodecSettings& codec, std::size_t parameters) no
         case CodecType::int8: return parameters;
         case CodecType::compact: break;
     }
-    // Fitted to the curve in docs/codecs.md.
-    const float bits = std::log2(1 + 3.4F / codec.step);
+    // Fitted to the curve in docs/codecs.md, which levels off.
+    const float bits = std::log2(1 + 3.4F / std::min(codec.step, 4.5F));
     return static_cast<std::size_t>(bits / 8 * static_cast<float>(parameters));
 }
 
