@@ -80,7 +80,7 @@ void Wire::receive() noexcept {
             port_.context, reinterpret_cast<std::uint8_t*>(input.data()), input.size());
         has_more_input_ = size != 0;
         if (!has_more_input_) break;
-        link_.take(input.first(std::min(size, input.size())), board_.now());
+        link_.take(at_most(input, size), board_.now());
     }
     link_.advance(board_.now());
     if (link_.mismatch() == reported_) return;

@@ -23,7 +23,7 @@ bool RecordReader::read(const Crypto& crypto, Cipher& cipher, Bytes& input) noex
     const std::size_t sealed_bytes = payload_bytes + tag_bytes;
     if (payload_bytes == 0 || sealed_bytes > inbox_.size()) return false;
 
-    Bytes sealed = input.first(std::min(input.size(), sealed_bytes - gathered_));
+    Bytes sealed = at_most(input, sealed_bytes - gathered_);
     input = input.subspan(sealed.size());
     // A record that came in one piece is decrypted from where it lies.
     if (sealed.size() < sealed_bytes) {

@@ -1,7 +1,5 @@
 #include "runtime/pump.hpp"
 
-#include <algorithm>
-
 namespace fedling {
 namespace {
 
@@ -95,7 +93,7 @@ std::size_t Pump::write(Bytes output) {
     std::size_t written = 0;
     while (written < output.size()) {
         Bytes piece = output.subspan(written);
-        if (packet_bytes != 0) piece = piece.first(std::min(piece.size(), packet_bytes));
+        if (packet_bytes != 0) piece = at_most(piece, packet_bytes);
         const std::size_t taken = connection_.write(piece);
         written += taken;
         if (taken < piece.size()) break;
